@@ -1,0 +1,14 @@
+//! Helpers for funs and exceptions.
+
+helpers! {
+    /// `(lambda, env)`. A lambda that captures nothing ignores `env`.
+    MAKE_FUN = Allocates make_fun(Word, Term) -> Term;
+    /// The lambda of this library that a term is a fun of, or -1.
+    FUN_INDEX = Pure fun_index(Term) -> Word;
+    /// The arity of a fun, or -1 for any other term.
+    FUN_ARITY = Pure fun_arity(Term) -> Word;
+    /// `(site, args, options)`: the body of a raw trace that starts at `site` and goes on with the
+    /// frames on the stack. The last two are as for `erlang:error/3`: `none` and `[]` if absent.
+    TRACE = Allocates trace(Word, Term, Term) -> Term;
+    SELF = Allocates self_pid() -> Term;
+}

@@ -1,0 +1,1 @@
+//! Lowered IR to an object file, through LLVM.

@@ -1,0 +1,1 @@
+//! What every library built by eirc links.
