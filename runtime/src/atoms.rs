@@ -1,0 +1,30 @@
+//! The atoms that the runtime names. Their numbers are only known once a VM loads the library.
+
+use crate::erts::Env;
+use crate::term::{Global, Term};
+
+macro_rules! atoms {
+    ($($name:ident = $text:literal,)*) => {
+        struct Atoms {
+            $($name: Global,)*
+        }
+
+        static ATOMS: Atoms = Atoms { $($name: Global::new(),)* };
+
+        $(#[inline]
+        pub fn $name() -> Term {
+            ATOMS.$name.get()
+        })*
+
+        pub fn load(env: Env) {
+            $(ATOMS.$name.set(env.atom($text.as_bytes()));)*
+        }
+    };
+}
+
+atoms! {
+    error = "error",
+    none = "none",
+    ok = "ok",
+    undefined = "undefined",
+}

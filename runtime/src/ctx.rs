@@ -1,0 +1,127 @@
+//! What a helper may do with the running call: allocate in the nursery and account for its work.
+
+#![allow(unsafe_code)]
+
+use crate::bits;
+use crate::erts::{Env, OwnedEnv};
+use crate::term::Term;
+use eir_abi::context::Context;
+use eir_abi::layout::{FLOAT_HEADER, SUBTAG_TUPLE, header};
+use std::mem::MaybeUninit;
+
+/// No single object in the nursery may be larger. It has room for the largest tuple.
+pub const MAX_OBJECT_WORDS: usize = 1 << 25;
+
+#[repr(C)]
+pub struct Ctx {
+    pub abi: Context,
+    /// Helpers allocate no further than this.
+    pub nursery_end: usize,
+    pub env: Env,
+    pub scratch: OwnedEnv,
+    pub binaries: bits::Store,
+}
+
+impl Ctx {
+    /// Room for whole objects in ERTS's layout. The nursery is never walked, so a part that no term
+    /// reaches may stay unwritten.
+    #[inline]
+    pub fn alloc(&mut self, words: usize) -> *mut u64 {
+        let start = self.abi.hp;
+        assert!(
+            words <= MAX_OBJECT_WORDS && start as usize + words * 8 <= self.nursery_end,
+            "the nursery is exhausted"
+        );
+        self.abi.hp = start.wrapping_add(words);
+        start
+    }
+
+    /// Gives back the nursery from `end` on.
+    ///
+    /// # Safety
+    /// `end` must lie in what this helper allocated, and nothing after it may be in use.
+    #[inline]
+    pub unsafe fn truncate(&mut self, end: *mut u64) {
+        self.abi.hp = end;
+    }
+
+    /// Brings the next poll nearer. A unit is about what it costs to allocate a byte, a quarter of a
+    /// nanosecond. Allocation counts by itself.
+    #[inline]
+    pub fn charge(&mut self, work: usize) {
+        self.abi.limit = self.abi.limit.saturating_sub(work);
+    }
+
+    /// Whether the term was made since the last collection, so that its owner may update it.
+    #[inline]
+    pub fn is_young(&self, term: Term) -> bool {
+        !term.is_immediate()
+            && (term.raw() as usize).wrapping_sub(self.abi.young_start) < self.abi.young_bytes
+    }
+
+    /// Runs `work` with an environment whose terms die when it returns. Unlike the caller's
+    /// environment, it may be given terms of the nursery.
+    pub fn with_scratch<T>(&mut self, work: impl FnOnce(&mut Ctx, Env) -> T) -> T {
+        let env = self.scratch.env();
+        let result = work(self, env);
+        self.scratch.clear();
+        result
+    }
+
+    #[inline]
+    pub fn cons(&mut self, head: Term, tail: Term) -> Term {
+        let cell = self.alloc(2);
+        // SAFETY: both words are ours, and are written here.
+        unsafe {
+            cell.cast::<[Term; 2]>().write([head, tail]);
+            Term::from_cell(cell)
+        }
+    }
+
+    #[inline]
+    pub fn float(&mut self, value: f64) -> Term {
+        // SAFETY: that is a float's layout.
+        unsafe { self.object(&[FLOAT_HEADER, value.to_bits()]) }
+    }
+
+    /// # Safety
+    /// The words, header first, must be a well-formed object.
+    #[inline]
+    pub unsafe fn object(&mut self, words: &[u64]) -> Term {
+        let object = self.alloc(words.len());
+        // SAFETY: the room is fresh, and the caller vouches for the contents.
+        unsafe {
+            object.copy_from_nonoverlapping(words.as_ptr(), words.len());
+            Term::from_object(object)
+        }
+    }
+
+    #[inline]
+    pub fn tuple(&mut self, elements: &[Term]) -> Term {
+        self.tuple_with(elements.len(), |index| elements[index])
+    }
+
+    /// Asks for the elements in order.
+    #[inline]
+    pub fn tuple_with(&mut self, arity: usize, mut element: impl FnMut(usize) -> Term) -> Term {
+        if arity == 0 {
+            return Term::empty_tuple();
+        }
+        let tuple = self.alloc(arity + 1);
+        // SAFETY: the room is fresh, and all of it is written before the term exists.
+        unsafe {
+            tuple.write(header(arity as u64, SUBTAG_TUPLE));
+            let slots: &mut [MaybeUninit<Term>] =
+                std::slice::from_raw_parts_mut(tuple.add(1).cast(), arity);
+            for (index, slot) in slots.iter_mut().enumerate() {
+                slot.write(element(index));
+            }
+            Term::from_object(tuple)
+        }
+    }
+
+    #[inline]
+    pub fn list(&mut self, elements: impl DoubleEndedIterator<Item = Term>, tail: Term) -> Term {
+        elements.rfold(tail, |tail, head| self.cons(head, tail))
+    }
+}

@@ -1,0 +1,77 @@
+//! The part of `erl_nif.h`, version 2.16, that the runtime uses.
+
+use std::ffi::{c_char, c_int, c_long, c_uint, c_ulong, c_void};
+
+pub type RawTerm = u64;
+
+/// The start of `ErlNifEnv`. Its layout is private to ERTS, and checked at load.
+#[repr(C)]
+pub struct RawEnv {
+    pub module: *mut c_void,
+    pub process: *mut c_void,
+    pub hp: *mut u64,
+    pub hp_end: *mut u64,
+}
+
+#[repr(C)]
+pub struct Binary {
+    pub size: usize,
+    pub data: *mut u8,
+    pub private: [*mut c_void; 3],
+}
+
+pub const LATIN1: c_int = 1;
+pub const INTERNAL_HASH: c_int = 1;
+pub const PHASH2: c_int = 2;
+
+type Env = *mut RawEnv;
+
+unsafe extern "C" {
+    pub fn enif_alloc_env() -> Env;
+    pub fn enif_clear_env(env: Env);
+    pub fn enif_free_env(env: Env);
+
+    pub fn enif_compare(a: RawTerm, b: RawTerm) -> c_int;
+    pub fn enif_is_identical(a: RawTerm, b: RawTerm) -> c_int;
+    pub fn enif_hash(kind: c_int, term: RawTerm, salt: u64) -> u64;
+    pub fn enif_make_copy(env: Env, term: RawTerm) -> RawTerm;
+    pub fn enif_term_to_binary(env: Env, term: RawTerm, binary: *mut Binary) -> c_int;
+    pub fn enif_binary_to_term(
+        env: Env,
+        data: *const u8,
+        size: usize,
+        term: *mut RawTerm,
+        options: c_uint,
+    ) -> usize;
+
+    pub fn enif_make_atom_len(env: Env, name: *const c_char, len: usize) -> RawTerm;
+    pub fn enif_get_atom(
+        env: Env,
+        atom: RawTerm,
+        buffer: *mut c_char,
+        size: c_uint,
+        encoding: c_int,
+    ) -> c_int;
+    pub fn enif_make_long(env: Env, value: c_long) -> RawTerm;
+    pub fn enif_make_ulong(env: Env, value: c_ulong) -> RawTerm;
+    pub fn enif_make_double(env: Env, value: f64) -> RawTerm;
+    pub fn enif_make_list_cell(env: Env, head: RawTerm, tail: RawTerm) -> RawTerm;
+    pub fn enif_make_tuple_from_array(env: Env, terms: *const RawTerm, count: c_uint) -> RawTerm;
+
+    pub fn enif_make_new_map(env: Env) -> RawTerm;
+    pub fn enif_get_map_value(env: Env, map: RawTerm, key: RawTerm, value: *mut RawTerm) -> c_int;
+    pub fn enif_make_map_put(
+        env: Env,
+        map: RawTerm,
+        key: RawTerm,
+        value: RawTerm,
+        result: *mut RawTerm,
+    ) -> c_int;
+
+    pub fn enif_alloc_binary(size: usize, binary: *mut Binary) -> c_int;
+    pub fn enif_realloc_binary(binary: *mut Binary, size: usize) -> c_int;
+    pub fn enif_release_binary(binary: *mut Binary);
+    pub fn enif_make_binary(env: Env, binary: *mut Binary) -> RawTerm;
+    pub fn enif_make_new_binary(env: Env, size: usize, term: *mut RawTerm) -> *mut u8;
+    pub fn enif_make_sub_binary(env: Env, binary: RawTerm, start: usize, size: usize) -> RawTerm;
+}
