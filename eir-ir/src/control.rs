@@ -52,6 +52,8 @@ pub enum Callee {
     /// `VmCall::BuildBits`.
     BuildBits(Intern<Vec<Segment>>),
     Vm(VmCall),
+    /// Lets the runtime collect or yield. It takes and gives nothing.
+    Runtime,
     /// Lowered code only: the first argument is the address of a function.
     Indirect,
 }

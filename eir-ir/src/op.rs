@@ -27,6 +27,8 @@ pub enum TypeTest {
     Pid,
     Port,
     Reference,
+    /// An integer from 0 to 2^64 - 1.
+    Unsigned,
 }
 
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]
@@ -148,6 +150,18 @@ ops! {
     /// A call to the runtime. Its types and its effect are the helper's.
     Runtime(&'static Helper) "runtime" (..Any) -> Any, Pure;
 
+    // What the optimiser has learnt.
+    /// Its argument, under another name.
+    Copy "copy" (Any) -> Any, Pure;
+    /// Its argument, which is known to pass the test.
+    Assume(TypeTest) "assume" (Term) -> Term, Pure;
+    /// Its argument, which is known to leave this remainder when divided by 8.
+    Offset(u32) "offset" (Word) -> Word, Pure;
+    /// Tests the terms' own words: equality with an immediate, or the order of two small integers.
+    TermTest(IntTest) "term_test" (Term, Term) -> Bool, Pure;
+    /// `add`, `sub`, `mul`, `band`, `bor` or `bxor` of small integers. Fails unless the result is one.
+    SmallArith(Arith) "small_arith" (Term, Term) -> Term, Pure;
+
     // Unboxed numbers.
     /// Of a word that fits a small integer.
     BoxSmall "box_small" (Word) -> Term, Pure;
@@ -176,6 +190,11 @@ ops! {
     Field(u32) "field" (Term) -> Term, Pure;
     FieldAt "field_at" (Term, Word) -> Term, Pure;
     SetField "set_field" (Term, Word, Term) -> Term, Pure;
+    /// A new cell with this head, whose tail is `[]` until it is set.
+    OpenCons "open_cons" (Term) -> Term, Pinned;
+    /// Of an open cell. False, and nothing is done, if the cell has reached the process heap.
+    SetTail "set_tail" (Term, Term) -> Bool, Writes;
+    ReadTail "read_tail" (Term) -> Term, Pinned;
 
     // Maps. The first argument is one.
     /// The payload is a tuple of 1 to 32 distinct keys, and the arguments are their values.
@@ -185,6 +204,8 @@ ops! {
     MapGet "map_get" (Term, Term) -> Term, Pure;
     /// `(map, key, value)`
     MapPut "map_put" (Term, Term, Term) -> Term, Pure;
+    /// `(map, values...)`: puts each of the payload's keys, which are distinct immediates.
+    MapPutAll(Const) "map_put_all" (Term ..Term) -> Term, Pure;
 
     // Bitstrings. Any term is `BinStart..BinEnd` of its `BinOpen`; when the term is a slice, those
     // three fold to the slice's arguments, and the slice is never built.
@@ -205,8 +226,13 @@ ops! {
     /// `(args, options)` as for `erlang:error/3`: the body of a raw trace, `{Class, Body}`, that
     /// starts at this instruction's location.
     Trace "trace" (Term, Term) -> Term, Pure;
+    /// The term that a fun of one of this program's lambdas has captured.
+    FunEnv "fun_env" (Term) -> Term, Pure;
 
     // Frames, from the CPS pass on.
+    /// Whether the runtime is due a turn. Then it charges this many bytes of work.
+    Poll(u32) "poll" () -> Bool, Writes;
+    /// Every selector that no instruction pushes is the handler of the frame numbered just before it.
     PushFrame(Selector) "push_frame" (..Any) -> Unit, Writes;
 
     // Words and floats. Lowered code holds nothing else.
