@@ -1,6 +1,6 @@
 //! How a block ends.
 
-use crate::{Args, Block, Const, FuncName, Mfa, Segment, Value};
+use crate::{Args, Block, Const, FuncName, Match, Mfa, Segment, Value};
 use internment::Intern;
 use smallvec::SmallVec;
 
@@ -86,6 +86,10 @@ pub enum Terminator {
     /// One edge for each case, and last the default.
     Switch(Value, Vec<Case>, Vec<Edge>),
     Call(Call),
+    /// Only before the matching pass.
+    Match(Box<Match>),
+    /// Ends a clause's `retry` block: its match goes on with the clauses that follow.
+    NextClause,
     /// In lowered code it has no values, and returns to the runtime.
     Return(Args),
     /// A class, a reason and a raw trace, for the caller. To raise within a function is to jump.
@@ -120,6 +124,10 @@ impl Terminator {
                 let next = if let Next::Block(block) = call.next { Some(block) } else { None };
                 next.into_iter().chain(call.handler).collect()
             }
+            Terminator::Match(matching) => {
+                let bodies = matching.clauses.iter().map(|clause| clause.body);
+                bodies.chain([matching.otherwise]).collect()
+            }
             _ => self.edges().iter().map(|edge| edge.block).collect(),
         }
     }
@@ -130,6 +138,13 @@ impl Terminator {
                 *block = map(*block);
             }
             call.handler = call.handler.map(&mut map);
+        }
+        if let Terminator::Match(matching) = self {
+            for clause in &mut matching.clauses {
+                clause.body = map(clause.body);
+                clause.retry = clause.retry.map(&mut map);
+            }
+            matching.otherwise = map(matching.otherwise);
         }
         for edge in self.edges_mut() {
             edge.block = map(edge.block);
@@ -144,6 +159,7 @@ impl Terminator {
             }
             Terminator::Call(Call { args, .. }) | Terminator::Return(args) => args,
             Terminator::Raise(args) => args,
+            Terminator::Match(matching) => &matching.values,
             _ => &[],
         }
     }
@@ -155,6 +171,7 @@ impl Terminator {
             }
             Terminator::Call(Call { args, .. }) | Terminator::Return(args) => args,
             Terminator::Raise(args) => args,
+            Terminator::Match(matching) => &mut matching.values,
             _ => &mut [],
         }
     }

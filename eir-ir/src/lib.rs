@@ -7,6 +7,7 @@ mod function;
 mod machine;
 mod names;
 mod op;
+mod pattern;
 mod program;
 
 pub use builder::Builder;
@@ -16,4 +17,5 @@ pub use function::{Args, Block, BlockData, Convention, Function, Inst, Selector,
 pub use machine::{Access, FloatOp, FloatTest, IntOp, IntTest, UnaryOp, Width};
 pub use names::{Atom, FuncName, Lambda, LambdaInfo, Loc, Location, Mfa};
 pub use op::{Arith, Comparison, Effect, Endian, Op, Segment, SegmentKind, TypeTest};
+pub use pattern::{Clause, Match, Operand, Pattern, SegmentPattern};
 pub use program::{Data, DataItem, Program, Stage};
