@@ -18,6 +18,10 @@ entity_impl!(Value, "v");
 pub struct Selector(u32);
 entity_impl!(Selector, "k");
 
+/// The most words and floats that a lowered function takes.
+pub const TAIL_WORDS: usize = 12;
+pub const TAIL_FLOATS: usize = 8;
+
 pub type Args = SmallVec<[Value; 4]>;
 
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]

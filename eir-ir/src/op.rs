@@ -2,9 +2,11 @@
 //! `Failed` that follows it tests. An operation is only valid where the tests that its comment asks
 //! for have passed, so passes may merge it with one that dominates it, or sink it, but not hoist it.
 
+use crate::text::{Parsed, Payload, Reader};
 use crate::{Access, Atom, Const, FloatOp, FloatTest, IntOp, IntTest, Lambda, Selector, Type};
 use crate::{UnaryOp, Width};
 use eir_abi::helpers::{self, Helper, Kind};
+use std::fmt;
 use strum::{Display, EnumString};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,7 +114,42 @@ macro_rules! ops {
             $($(#[$doc])* $name $(($payload))?,)*
         }
 
+        /// The rows of the table, in order.
+        #[derive(PartialEq, PartialOrd)]
+        enum Row {
+            $($name,)*
+        }
+
+        impl Payload for Op {
+            fn print(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(self.mnemonic())?;
+                match self {
+                    $($(Op::$name(payload) => {
+                        f.write_str(" ")?;
+                        <$payload>::print(payload, f)
+                    })?)*
+                    _ => Ok(()),
+                }
+            }
+
+            fn parse(reader: &mut Reader) -> Parsed<Op> {
+                let start = *reader;
+                match reader.word() {
+                    $($mnemonic => Ok(Op::$name $((<$payload as Payload>::parse(reader)?))?),)*
+                    _ => start.expected("an operation or a terminator"),
+                }
+            }
+        }
+
         impl Op {
+            /// Whether lowered code may hold it, as it may `Word` and all the rows after.
+            pub fn is_low(self) -> bool {
+                let row = match self {
+                    $(Op::$name { .. } => Row::$name,)*
+                };
+                row >= Row::Word
+            }
+
             pub fn mnemonic(self) -> &'static str {
                 match self {
                     $(Op::$name { .. } => $mnemonic,)*
@@ -304,6 +341,12 @@ impl Op {
 
     pub fn is_constant(self) -> bool {
         matches!(self, Op::Const(_) | Op::Word(_) | Op::Float(_) | Op::Bool(_))
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.print(f)
     }
 }
 
