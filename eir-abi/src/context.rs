@@ -42,6 +42,8 @@ pub struct Context {
     pub vm_call: u64,
     pub vm_site: u64,
     pub vm_arity: u64,
+    /// See [`crate::bitstrings::buffer`].
+    pub open_buffers: [usize; crate::bitstrings::buffer::SLOTS],
     pub floats: [f64; FLOAT_REGISTERS],
     pub words: [u64; MAX_WORDS],
 }

@@ -256,6 +256,18 @@ ops! {
     BinClose "bin_close" (Bin, Word, Word) -> Term, Pure;
     /// `(bin, position)`: 1 to 64 bits, within bounds, as an unsigned big-endian number.
     BinRead(u32) "bin_read" (Bin, Word) -> Word, Pure;
+    /// A binary of 1 to 8 bytes: the low ones of a word, most significant first.
+    BinFromWord(u32) "bin_from_word" (Word) -> Term, Pure;
+    /// A binary of up to 64 bytes, to be filled.
+    BinAlloc(u32) "bin_alloc" () -> Term, Pinned;
+    /// `(bin, end, bits)`: claims the bits after `end`, if `bin` is an open buffer that has them free.
+    BinClaim "bin_claim" (Bin, Word, Word) -> Bool, Writes;
+    /// `(bin, position, word)`: writes the low 1 to 64 bits. Writes to a binary go in order.
+    BinWrite(u32) "bin_write" (Bin, Word, Word) -> Unit, Writes;
+    /// `(bin, position, bits, word)`: writes the low 0 to 64 bits.
+    BinPut "bin_put" (Bin, Word, Word, Word) -> Unit, Writes;
+    /// `(bin, position, source, start, bits)`
+    BinCopy "bin_copy" (Bin, Word, Bin, Word, Word) -> Unit, Writes;
 
     // Funs and exceptions.
     /// Takes the captured term, or `[]`.

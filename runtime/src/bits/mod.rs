@@ -1,56 +1,36 @@
 //! Bitstrings and text.
 
-use crate::ctx::Ctx;
-use crate::erts::Env;
-use crate::term::{Boxed, Term};
-use std::ops::Range;
+mod buffer;
+mod layout;
+mod self_test;
+mod view;
 
-/// Checks, when the library loads, what this module assumes about the VM. `probes` is the map from
-/// `niffy_companion_probes`. An error names the assumption that does not hold.
-pub fn self_test(_ctx: &mut Ctx, _probes: Term) -> Result<(), &'static str> {
-    Ok(())
-}
+pub use buffer::forget_buffers;
+pub use layout::{binary, extent};
+pub use self_test::self_test;
+pub use view::Bits;
 
-/// The size in words, header included, of a private object with one of the three binary subtags, and
-/// which of its words are terms for the collector to follow.
-#[inline]
-pub fn extent(object: Boxed) -> (usize, Range<usize>) {
-    (1 + object.arity(), 0..0)
-}
+/// The most bytes that one step copies. Longer work is split, or left to the VM.
+const STEP_BYTES: usize = 1 << 21;
 
-/// What a call's binaries own outside the nursery. There is one for each thread.
+/// What binaries keep between helpers. There is one for each thread.
 #[derive(Default)]
-pub struct Store {}
+pub struct Store {
+    bytes: usize,
+    /// The cost, in bytes copied, of the appends left to the VM since a binary was last taken over.
+    spent_on_trips: usize,
+}
 
 impl Store {
-    /// While this is false, the collector calls neither `swept` nor `clear`.
+    /// Bytes allocated in the calling process since the last exit. Only the VM's collector frees them.
     #[inline]
-    pub fn is_in_use(&self) -> bool {
-        false
-    }
-
-    /// Bytes held outside the nursery. Their growth brings a collection on.
     pub fn bytes(&self) -> usize {
-        0
+        self.bytes
     }
 
-    /// Called once for each live private binary, other than a heap binary, that leaves for the
-    /// process heap. Gives the term that stands for it there, made in `env`, or `None` to have it
-    /// copied by its `extent`. `export` does the same for a binary that this one refers to, which may
-    /// have left already and must not be read before; it gives any other term back.
-    pub fn export(
-        &mut self,
-        _env: Env,
-        _object: Boxed,
-        _export: &mut dyn FnMut(&mut Store, Term) -> Term,
-    ) -> Option<Term> {
-        None
+    /// Called at each exit to the VM.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes = 0;
     }
-
-    /// Called after a collection within private memory. `survivor` says where an object is now, or
-    /// gives `None` if it died.
-    pub fn swept(&mut self, _survivor: &dyn Fn(Term) -> Option<Term>) {}
-
-    /// Called at each exit to the VM, when all that is live has been exported.
-    pub fn clear(&mut self) {}
 }

@@ -21,6 +21,7 @@ pub struct Binary {
 }
 
 pub const LATIN1: c_int = 1;
+pub const CREATE_OR_TAKE_OVER: c_int = 3;
 pub const INTERNAL_HASH: c_int = 1;
 pub const PHASH2: c_int = 2;
 
@@ -74,4 +75,28 @@ unsafe extern "C" {
     pub fn enif_make_binary(env: Env, binary: *mut Binary) -> RawTerm;
     pub fn enif_make_new_binary(env: Env, size: usize, term: *mut RawTerm) -> *mut u8;
     pub fn enif_make_sub_binary(env: Env, binary: RawTerm, start: usize, size: usize) -> RawTerm;
+
+    pub fn enif_self(env: Env, pid: *mut RawTerm) -> *mut RawTerm;
+    pub fn enif_open_resource_type(
+        env: Env,
+        module: *const c_char,
+        name: *const c_char,
+        destructor: Option<unsafe extern "C" fn(Env, *mut c_void)>,
+        flags: c_int,
+        tried: *mut c_int,
+    ) -> *mut c_void;
+    pub fn enif_alloc_resource(kind: *mut c_void, size: usize) -> *mut c_void;
+    pub fn enif_release_resource(object: *mut c_void);
+    pub fn enif_get_resource(
+        env: Env,
+        term: RawTerm,
+        kind: *mut c_void,
+        object: *mut *mut c_void,
+    ) -> c_int;
+    pub fn enif_make_resource_binary(
+        env: Env,
+        object: *mut c_void,
+        data: *const c_void,
+        size: usize,
+    ) -> RawTerm;
 }
