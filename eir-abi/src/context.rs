@@ -14,7 +14,7 @@
 //! code there pops its own frame.
 
 /// Words and floats that a call passes in registers. Further words pass through `Context::words`.
-pub const WORD_REGISTERS: usize = 7;
+pub const WORD_REGISTERS: usize = 6;
 pub const FLOAT_REGISTERS: usize = 8;
 
 /// Room for 255 arguments, each of which may be unboxed into a few words.

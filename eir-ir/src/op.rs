@@ -250,6 +250,8 @@ ops! {
     BinStart "bin_start" (Term) -> Word, Pure;
     /// -1 if the term is no bitstring.
     BinEnd "bin_end" (Term) -> Word, Pure;
+    /// `(start, end)`: the number of bits between two positions that are in order.
+    Span "span" (Word, Word) -> Word, Pure;
     /// `(bin, start, end)`, within bounds.
     BinSlice "bin_slice" (Bin, Word, Word) -> Term, Pure;
     /// As `BinSlice`, but `end` may be -1, which gives back the term that was opened.

@@ -10,5 +10,7 @@ helpers! {
     /// `(site, args, options)`: the body of a raw trace that starts at `site` and goes on with the
     /// frames on the stack. The last two are as for `erlang:error/3`: `none` and `[]` if absent.
     TRACE = Allocates trace(Word, Term, Term) -> Term;
+    /// `(cons, tail)`: sets the tail of a cell that is no longer young, unless it is in the process heap.
+    LINK = Mutates link(Term, Term) -> Bool;
     SELF = Allocates self_pid() -> Term;
 }

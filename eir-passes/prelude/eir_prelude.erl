@@ -1,0 +1,1 @@
+-module(eir_prelude).

@@ -1,0 +1,115 @@
+//! Who calls whom.
+
+use eir_ir::{Block, Call, Callee, FuncName, Function, Op, Program, Stage, Terminator};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
+
+pub fn calls(function: &Function) -> impl Iterator<Item = (Block, &Call)> {
+    function.blocks.iter().filter_map(|(block, data)| match &data.end {
+        Terminator::Call(call) => Some((block, call)),
+        _ => None,
+    })
+}
+
+pub fn calls_mut(function: &mut Function) -> impl Iterator<Item = &mut Call> {
+    function.blocks.values_mut().filter_map(|data| match &mut data.end {
+        Terminator::Call(call) => Some(call),
+        _ => None,
+    })
+}
+
+/// A measure of the code that a function makes. A cold block counts as one.
+pub fn size(function: &Function) -> usize {
+    let blocks = function.blocks.values().map(|block| {
+        let work = block.insts.iter().filter(|inst| !inst.op.is_constant()).count();
+        match &block.end {
+            Terminator::Jump(_) if block.cold => 0,
+            _ if block.cold => 1,
+            Terminator::Call(call) => work + 2 + call.args.len(),
+            Terminator::Switch(_, cases, _) => work + cases.len(),
+            _ => work,
+        }
+    });
+    blocks.sum()
+}
+
+pub struct CallGraph {
+    /// Groups of functions that reach one another, callees first.
+    pub components: Vec<Vec<FuncName>>,
+    facts: FxHashMap<FuncName, Facts>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    component: usize,
+    recursive: bool,
+    references: usize,
+}
+
+impl CallGraph {
+    /// Of the functions that the program's exports reach. To make a fun counts as a reference to its
+    /// body until calls of funs have been resolved.
+    pub fn new(program: &Program) -> CallGraph {
+        let mut graph = DiGraph::<FuncName, ()>::new();
+        let mut nodes: FxHashMap<FuncName, NodeIndex> = FxHashMap::default();
+        let mut facts: FxHashMap<FuncName, Facts> = FxHashMap::default();
+        let mut node_of = |name: FuncName, graph: &mut DiGraph<FuncName, ()>| {
+            facts.entry(name).or_default().references += 1;
+            *nodes.entry(name).or_insert_with(|| graph.add_node(name))
+        };
+        for &name in &program.exports {
+            node_of(name, &mut graph);
+        }
+        let mut next = 0;
+        while next < graph.node_count() {
+            let node = NodeIndex::new(next);
+            next += 1;
+            let Some(function) = program.functions.get(&graph[node]) else { continue };
+            for (_, call) in calls(function) {
+                if let Callee::Function(callee) = call.callee {
+                    let callee = node_of(callee, &mut graph);
+                    graph.add_edge(node, callee, ());
+                }
+            }
+            for inst in function.blocks.values().flat_map(|block| &block.insts) {
+                if let Op::MakeFun(lambda) = inst.op
+                    && !lambda.on_beam
+                    && program.stage == Stage::Eir
+                {
+                    node_of(lambda.body, &mut graph);
+                }
+            }
+        }
+        let mut components = Vec::new();
+        for members in petgraph::algo::kosaraju_scc(&graph) {
+            let recursive = members.len() > 1 || graph.contains_edge(members[0], members[0]);
+            for &member in &members {
+                let facts = facts.entry(graph[member]).or_default();
+                (facts.component, facts.recursive) = (components.len(), recursive);
+            }
+            components.push(members.into_iter().map(|member| graph[member]).collect());
+        }
+        CallGraph { components, facts }
+    }
+
+    pub fn callees_first(&self) -> Vec<FuncName> {
+        self.components.concat()
+    }
+
+    pub fn reaches(&self, name: FuncName) -> bool {
+        self.facts.contains_key(&name)
+    }
+
+    pub fn is_recursive(&self, name: FuncName) -> bool {
+        self.facts.get(&name).is_some_and(|facts| facts.recursive)
+    }
+
+    pub fn component(&self, name: FuncName) -> Option<usize> {
+        self.facts.get(&name).map(|facts| facts.component)
+    }
+
+    /// Calls to it, funs made of it, and exports of it.
+    pub fn references(&self, name: FuncName) -> usize {
+        self.facts.get(&name).map_or(0, |facts| facts.references)
+    }
+}

@@ -1,0 +1,125 @@
+//! Loads, stores, allocation, constants and calls to the runtime.
+
+use super::image::{CONSTANTS, HINTS};
+use super::{Lowering, stubs};
+use crate::edit::assign;
+use eir_abi::context::Context;
+use eir_abi::helpers::{self, Helper, Kind};
+use eir_abi::layout::{self, TAG_BOXED, WORD};
+use eir_ir::{Access, Atom, Const, Constant, IntOp, IntTest, Op, Type, Value, Width};
+use std::mem::offset_of;
+
+/// From a boxed term to its word `index`, where the header is word 0.
+pub const fn boxed(index: u64) -> i32 {
+    (index * WORD) as i32 - TAG_BOXED as i32
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn word(&mut self, word: u64) -> Value {
+        self.b.word(word as i64)
+    }
+
+    pub(super) fn load(&mut self, base: Value, offset: i32) -> Value {
+        self.load_as(Width::U64, base, offset)
+    }
+
+    pub(super) fn load_as(&mut self, width: Width, base: Value, offset: i32) -> Value {
+        self.b.op(Op::Load(Access { width, offset, fixed: false }), &[base])
+    }
+
+    pub(super) fn store(&mut self, base: Value, offset: i32, value: Value) {
+        let is_float = self.b.function.values[value] == Type::Float;
+        self.store_as(if is_float { Width::F64 } else { Width::U64 }, base, offset, value);
+    }
+
+    pub(super) fn store_as(&mut self, width: Width, base: Value, offset: i32, value: Value) {
+        self.b.op(Op::Store(Access { width, offset, fixed: false }), &[base, value]);
+    }
+
+    /// Word `index` of a table that is filled when the library loads.
+    pub(super) fn load_fixed(&mut self, table: Atom, index: usize) -> Value {
+        let table = self.b.op(Op::Address(table), &[]);
+        let offset = (index as u64 * WORD) as i32;
+        self.b.op(Op::Load(Access { width: Width::U64, offset, fixed: true }), &[table])
+    }
+
+    /// The address of a new static word, which starts as 0.
+    pub(super) fn new_hint(&mut self) -> Value {
+        let hints = self.b.op(Op::Address(Atom::new(HINTS)), &[]);
+        let offset = self.tables.hint() as u64 * WORD;
+        self.b.int_imm(IntOp::Add, hints, offset as i64)
+    }
+
+    pub(super) fn constant(&mut self, constant: Const) -> Value {
+        match (constant.as_small(), constant.get()) {
+            (Some(value), _) => self.word(layout::small(value)),
+            (_, Constant::Nil) => self.word(layout::NIL),
+            (_, Constant::Atom(atom)) if atom.as_str() == "true" => self.word(layout::TRUE),
+            (_, Constant::Atom(atom)) if atom.as_str() == "false" => self.word(layout::FALSE),
+            _ => {
+                let index = self.tables.constant(constant);
+                self.load_fixed(Atom::new(CONSTANTS), index)
+            }
+        }
+    }
+
+    /// Takes `bytes` from the nursery, and gives their address plus `tag`.
+    pub(super) fn reserve(&mut self, bytes: Value, tag: u64) -> Value {
+        let hp = self.registers.hp;
+        let object = self.b.int_imm(IntOp::Add, hp, tag as i64);
+        let end = self.b.int(IntOp::Add, hp, bytes);
+        assign(self.b, hp, end);
+        object
+    }
+
+    /// A new object of these words or floats.
+    pub(super) fn allocate(&mut self, contents: &[Value], tag: u64) -> Value {
+        for (index, &value) in contents.iter().enumerate() {
+            self.store(self.registers.hp, (index as u64 * WORD) as i32, value);
+        }
+        let bytes = self.word(contents.len() as u64 * WORD);
+        self.reserve(bytes, tag)
+    }
+
+    pub(super) fn allocate_boxed(&mut self, header: u64, contents: &[Value]) -> Value {
+        let header = self.word(header);
+        self.allocate(&[&[header], contents].concat(), TAG_BOXED)
+    }
+
+    pub(super) fn is_young(&mut self, object: Value) -> Value {
+        let context = self.registers.context;
+        let start = self.load(context, offset_of!(Context, young_start) as i32);
+        let bytes = self.load(context, offset_of!(Context, young_bytes) as i32);
+        let offset = self.b.int(IntOp::Sub, object, start);
+        self.b.test(IntTest::Below, offset, bytes)
+    }
+
+    /// Calls the runtime with lowered values.
+    pub(super) fn helper(&mut self, helper: &Helper, args: &[Value]) -> Value {
+        let super::Registers { context, hp, sp, limit } = self.registers;
+        let takes_context = helper.access != helpers::Access::Pure;
+        let [hp_at, sp_at, limit_at] = stubs::SHARED_REGISTERS.map(|offset| offset as i32);
+        let mut all = Vec::new();
+        if takes_context {
+            self.store(context, hp_at, hp);
+            self.store(context, sp_at, sp);
+            self.store(context, limit_at, limit);
+            all.push(context);
+        }
+        for &arg in args {
+            all.push(match self.b.function.values[arg] {
+                Type::Bool => self.b.op(Op::Unary(eir_ir::UnaryOp::BoolToWord), &[arg]),
+                _ => arg,
+            });
+        }
+        let ty = if helper.result == Kind::Float { Type::Float } else { Type::Word };
+        let result = self.b.typed_op(Op::CallC(Atom::new(&helper.symbol())), &all, ty);
+        if takes_context {
+            for (register, offset) in [(hp, hp_at), (limit, limit_at)] {
+                let value = self.load(context, offset);
+                assign(self.b, register, value);
+            }
+        }
+        if helper.result == Kind::Bool { self.b.test_imm(IntTest::Eq, result, 1) } else { result }
+    }
+}
