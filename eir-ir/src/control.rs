@@ -54,7 +54,7 @@ pub enum Callee {
     Vm(VmCall),
     /// Lets the runtime collect or yield. It takes and gives nothing.
     Runtime,
-    /// Lowered code only: the first argument is the address of a function.
+    /// Lowered code only: the first argument is the address of a function. It counts among the words.
     Indirect,
 }
 

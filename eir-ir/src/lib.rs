@@ -10,6 +10,7 @@ mod names;
 mod op;
 mod pattern;
 mod program;
+pub mod target;
 mod text;
 mod verify;
 

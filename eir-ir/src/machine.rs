@@ -87,6 +87,17 @@ pub enum Width {
     F64,
 }
 
+impl Width {
+    pub fn bytes(self) -> u8 {
+        match self {
+            Width::U8 => 1,
+            Width::U16 => 2,
+            Width::U32 => 4,
+            Width::U64 | Width::F64 => 8,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub width: Width,

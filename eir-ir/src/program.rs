@@ -48,6 +48,7 @@ pub struct Data {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DataItem {
     Word(u64),
+    /// Padded with zeros to whole words.
     Bytes(Vec<u8>),
     ZeroWords(usize),
     Data(Atom),

@@ -1,1 +1,69 @@
-//! Lowered IR to an object file, through LLVM.
+//! Lowered IR to machine code, through LLVM. Nothing here knows Erlang.
+
+mod control;
+mod debug;
+mod instruction;
+mod machine;
+mod unit;
+
+use eir_ir::Program;
+pub use eir_ir::target::{Error, Output, Settings};
+use inkwell::builder::BuilderError;
+use inkwell::context::Context;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::FileType;
+
+/// The program is already optimised as a whole, so these only tidy what lowering expanded. Nothing
+/// inlines, unrolls or vectorises.
+fn pipeline(level: u8) -> Option<&'static str> {
+    match level {
+        0 => None,
+        1 => Some("function(simplifycfg,early-cse)"),
+        _ => Some(
+            "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,jump-threading,\
+             correlated-propagation,loop-mssa(licm),instcombine<no-verify-fixpoint>,adce,\
+             simplifycfg)",
+        ),
+    }
+}
+
+pub fn emit(program: &Program, settings: &Settings) -> Result<Vec<u8>, Error> {
+    let machine = machine::create(settings)?;
+    eir_ir::target::check_lowered(program)?;
+    let context = Context::create();
+    let module = context.create_module("eir");
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    unit::translate(&context, &module, program, settings).map_err(|Fault(error)| error)?;
+    if cfg!(debug_assertions) {
+        module.verify().map_err(Error::internal)?;
+    }
+    if let Some(passes) = pipeline(settings.level) {
+        module
+            .run_passes(passes, &machine, PassBuilderOptions::create())
+            .map_err(Error::internal)?;
+    }
+    let file_type = match settings.output {
+        Output::Ir => return Ok(module.print_to_string().to_bytes().to_vec()),
+        Output::Assembly => FileType::Assembly,
+        Output::Object => FileType::Object,
+    };
+    machine.set_asm_verbosity(true);
+    let buffer = machine.write_to_memory_buffer(&module, file_type).map_err(Error::internal)?;
+    Ok(buffer.as_slice().to_vec())
+}
+
+/// Lets `?` pass on the errors of inkwell, none of which verified code causes.
+struct Fault(Error);
+
+type Built<T> = Result<T, Fault>;
+
+fn fault(cause: impl std::fmt::Display) -> Fault {
+    Fault(Error::internal(cause))
+}
+
+impl From<BuilderError> for Fault {
+    fn from(error: BuilderError) -> Fault {
+        fault(error)
+    }
+}

@@ -300,7 +300,8 @@ impl Checker<'_> {
     fn lowered_call(&self, callee: Callee, args: &[Type]) -> Checked {
         let Callee::Function(name) = callee else {
             ensure!(args.first() == Some(&Type::Word), "the first argument must be an address");
-            return fits_registers(&args[1..]);
+            // The address needs a register too.
+            return fits_registers(args);
         };
         if let Some(program) = self.program {
             ensure!(find(program, name)?.convention == Convention::Tail, "{name} is a C function");
