@@ -21,8 +21,8 @@ pub fn create(settings: &Settings) -> Result<TargetMachine, Error> {
         _ => (cpu.to_string(), String::new()),
     };
     let level = match settings.level {
-        0 => OptimizationLevel::None,
-        1 => OptimizationLevel::Less,
+        // With `None`, the register allocator finds no register for an indirect call's target.
+        0 | 1 => OptimizationLevel::Less,
         2 => OptimizationLevel::Default,
         _ => OptimizationLevel::Aggressive,
     };

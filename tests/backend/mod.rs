@@ -1,0 +1,117 @@
+//! The tests that every back end passes. They link lowered programs with `host.c`, and run them.
+//! The crate that includes this module supplies `emit`.
+#![cfg(test)]
+
+mod operations;
+
+use super::emit;
+use eir_ir::target::{Output, Settings};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+fn home() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/backend")
+}
+
+fn source(name: &str) -> String {
+    std::fs::read_to_string(home().join(format!("programs/{name}.eir"))).unwrap()
+}
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && complaints.is_empty(), "{command:?}: {complaints}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub fn text(source: &str, settings: &Settings) -> String {
+    String::from_utf8(emit(&eir_ir::parse(source).unwrap(), settings).unwrap()).unwrap()
+}
+
+/// Gives a directory that holds `program`.
+fn link(source: &str, settings: &Settings) -> TempDir {
+    let directory = TempDir::new().unwrap();
+    let object = emit(&eir_ir::parse(source).unwrap(), settings).unwrap();
+    std::fs::write(directory.path().join("code.o"), object).unwrap();
+    let flags = ["code.o", "-O2", "-fPIE", "-pie", "-Wl,-z,text", "-lm", "-o", "program"];
+    output_of(Command::new("cc").current_dir(&directory).arg(home().join("host.c")).args(flags));
+    directory
+}
+
+fn run(source: &str, settings: &Settings) -> String {
+    let directory = link(source, settings);
+    output_of(&mut Command::new(directory.path().join("program")))
+}
+
+const PROGRAMS: [&str; 5] = ["calls", "control", "memory", "names", "registers"];
+
+#[test]
+fn programs_print_what_they_say() {
+    for name in PROGRAMS {
+        let source = source(name);
+        let expected = source.lines().find_map(|line| line.strip_prefix("% prints: ")).unwrap();
+        for level in 0..=3 {
+            let printed = run(&source, &Settings { level, ..Settings::host() });
+            assert_eq!(printed.trim_end().replace('\n', " "), expected, "{name} at level {level}");
+        }
+    }
+}
+
+#[test]
+fn programs_compile_for_each_target() {
+    for (triple, cpu, elf_machine) in [
+        ("x86_64-unknown-linux-gnu", "x86-64-v3", 62),
+        ("aarch64-unknown-linux-gnu", "generic", 183),
+    ] {
+        let (triple, cpu) = (triple.parse().unwrap(), Some(cpu.into()));
+        let mut settings = Settings { triple, cpu, ..Settings::host() };
+        for (name, level) in PROGRAMS.into_iter().flat_map(|name| [(name, 0), (name, 2)]) {
+            settings.level = level;
+            let object = emit(&eir_ir::parse(&source(name)).unwrap(), &settings).unwrap();
+            assert_eq!((&object[..4], object[18]), (&b"\x7fELF"[..], elf_machine));
+        }
+    }
+}
+
+#[test]
+fn text_outputs_name_the_functions() {
+    for output in [Output::Ir, Output::Assembly] {
+        let text = text(&source("names"), &Settings { output, ..Settings::host() });
+        assert!(text.contains("Elixir.Demo.woohoo/1") && !text.contains('\0'), "{text}");
+    }
+}
+
+#[test]
+fn addresses_lead_back_to_source_lines() {
+    let directory = link(&source("names"), &Settings::host());
+    let tool = |name: &str, args: &[&str]| {
+        output_of(Command::new(name).current_dir(&directory).args(args))
+    };
+    let symbols = tool("nm", &["-S", "program"]);
+    let symbol = symbols.lines().find(|line| line.ends_with(" Elixir.Demo.woohoo/1")).unwrap();
+    let field = |n| u64::from_str_radix(symbol.split(' ').nth(n).unwrap(), 16).unwrap();
+    let addresses: Vec<_> = (0..field(1)).map(|at| format!("{:x}", field(0) + at)).collect();
+    let mut args = vec!["-fis", "-e", "program"];
+    args.extend(addresses.iter().map(String::as_str));
+    let places = tool("addr2line", &args);
+    for place in ["Elixir.Demo.woohoo/1\ndemo.ex:12", "lists.erl:345", "demo.ex:14"] {
+        assert!(places.contains(place), "no {place} in {places}");
+    }
+    let inlined = "lists.map/2\nlists.erl:345\nElixir.Demo.woohoo/1\ndemo.ex:13";
+    assert!(places.contains(inlined), "{places}");
+}
+
+#[test]
+fn what_cannot_be_built_is_an_error() {
+    let refusal = |source: &str, settings: &Settings| {
+        emit(&eir_ir::parse(source).unwrap(), settings).unwrap_err().to_string()
+    };
+    let cpu = Settings { cpu: Some("z80".into()), ..Settings::host() };
+    assert!(refusal("stage low", &cpu).starts_with("`z80` is no CPU of"));
+    let triple = Settings { triple: "i686-unknown-linux-gnu".parse().unwrap(), ..Settings::host() };
+    assert!(refusal("stage low", &triple).contains("is not supported"));
+    assert!(refusal("stage cps", &Settings::host()).contains("stage cps"));
+    let broken = "stage low\nfunction t:f/0 {\nblock0:\ncall_c print v1\nreturn\n}";
+    assert!(refusal(broken, &Settings::host()).contains("no definition of v1"));
+}
