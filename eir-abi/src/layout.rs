@@ -109,6 +109,26 @@ impl Release {
         if self.0 >= 27 { 2 } else { 5 }
     }
 
+    /// Whether a flatmap orders its atom keys by their numbers, not their text.
+    pub const fn sorts_atom_keys_by_index(self) -> bool {
+        self.0 >= 26
+    }
+
+    /// Whether the hash of map keys has 64 bits, not 32.
+    pub const fn has_wide_hash(self) -> bool {
+        self.0 >= 27
+    }
+
+    /// Whether `maps:keys/1` and its kin list a large map as its iterator does, not backwards.
+    pub const fn lists_maps_in_iterator_order(self) -> bool {
+        self.0 >= 29
+    }
+
+    /// Whether `lists:sort/1` keeps the order of elements that are equal, as 1 and 1.0 are.
+    pub const fn sorts_stably(self) -> bool {
+        self.0 >= 28
+    }
+
     /// Whether `0.0 =:= -0.0` is false.
     pub const fn zeros_differ(self) -> bool {
         self.0 >= 27

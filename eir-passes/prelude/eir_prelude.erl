@@ -1,1 +1,17 @@
+%% Stand-ins for BIFs and library functions. A call to m:f/a whose row in the BIF table says `Prelude'
+%% goes to 'm:f'/a here, and is optimised with its caller. Code here yields like any other.
+%%
+%% The module `eir' exists only for the linker:
+%%
+%%   eir:vm(M, F, Args)        has the VM make the real call
+%%   eir:fail(M, F, Args)      the same, for a call that is sure to raise
+%%   eir:original(M, F, Args)  calls the library's own Erlang definition
+%%   eir:failed(Result)        tells whether one of the table's `eir' helpers failed
+%%
+%% M, F and the length of Args must be literal.
 -module(eir_prelude).
+-compile([export_all, nowarn_export_all]).
+
+-include("lists.hrl").
+-include("sort.hrl").
+-include("maps.hrl").

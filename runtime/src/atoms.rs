@@ -24,6 +24,7 @@ macro_rules! atoms {
 
 atoms! {
     error = "error",
+    iterator = "iterator",
     none = "none",
     ok = "ok",
     undefined = "undefined",

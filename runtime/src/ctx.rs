@@ -5,6 +5,7 @@
 use crate::bits;
 use crate::erts::{Env, OwnedEnv};
 use crate::term::Term;
+use crate::terms;
 use eir_abi::context::Context;
 use eir_abi::layout::{FLOAT_HEADER, SUBTAG_TUPLE, header};
 use std::mem::MaybeUninit;
@@ -20,6 +21,7 @@ pub struct Ctx {
     pub env: Env,
     pub scratch: OwnedEnv,
     pub binaries: bits::Store,
+    pub memo: terms::Memo,
 }
 
 impl Ctx {
@@ -50,6 +52,11 @@ impl Ctx {
     #[inline]
     pub fn charge(&mut self, work: usize) {
         self.abi.limit = self.abi.limit.saturating_sub(work);
+    }
+
+    #[inline]
+    pub fn is_poll_due(&self) -> bool {
+        self.abi.hp as usize > self.abi.limit
     }
 
     /// Whether the term was made since the last collection, so that its owner may update it.
@@ -116,6 +123,25 @@ impl Ctx {
             for (index, slot) in slots.iter_mut().enumerate() {
                 slot.write(element(index));
             }
+            Term::from_object(tuple)
+        }
+    }
+
+    /// The tuple of several rows of elements, one after the other.
+    #[inline]
+    pub fn tuple_of(&mut self, rows: &[&[Term]]) -> Term {
+        let arity: usize = rows.iter().map(|row| row.len()).sum();
+        if arity == 0 {
+            return Term::empty_tuple();
+        }
+        let tuple = self.alloc(arity + 1);
+        // SAFETY: the room is fresh, and the rows fill it.
+        unsafe {
+            tuple.write(header(arity as u64, SUBTAG_TUPLE));
+            rows.iter().fold(tuple.add(1).cast::<Term>(), |next, row| {
+                next.copy_from_nonoverlapping(row.as_ptr(), row.len());
+                next.add(row.len())
+            });
             Term::from_object(tuple)
         }
     }

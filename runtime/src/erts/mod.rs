@@ -37,6 +37,12 @@ pub fn internal_hash(term: Term) -> u64 {
     unsafe { sys::enif_hash(sys::INTERNAL_HASH, term.raw(), 0) }
 }
 
+/// `erlang:phash2/1`
+pub fn portable_hash(term: Term) -> u32 {
+    // SAFETY: it is a term.
+    unsafe { sys::enif_hash(sys::PHASH2, term.raw(), 0) as u32 }
+}
+
 /// Wraps functions that make a term from plain values and other terms.
 macro_rules! makers {
     ($($name:ident($($arg:ident: $type:ty),*) = $function:ident($($pass:expr),*);)*) => {$(
@@ -81,6 +87,17 @@ impl Env {
         unsafe {
             (sys::enif_binary_to_term(self.0, bytes.as_ptr(), bytes.len(), &mut term, 0) != 0)
                 .then(|| Term::from_raw(term))
+        }
+    }
+
+    /// `None` if a key is there twice.
+    pub fn map(self, keys: &[Term], values: &[Term]) -> Option<Term> {
+        let (count, mut map) = (keys.len().min(values.len()), 0);
+        let (keys, values) = (keys.as_ptr().cast(), values.as_ptr().cast());
+        // SAFETY: both arrays hold that many terms, and success leaves one.
+        unsafe {
+            (sys::enif_make_map_from_arrays(self.0, keys, values, count, &mut map) != 0)
+                .then(|| Term::from_raw(map))
         }
     }
 

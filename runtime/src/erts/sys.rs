@@ -60,6 +60,13 @@ unsafe extern "C" {
     pub fn enif_make_tuple_from_array(env: Env, terms: *const RawTerm, count: c_uint) -> RawTerm;
 
     pub fn enif_make_new_map(env: Env) -> RawTerm;
+    pub fn enif_make_map_from_arrays(
+        env: Env,
+        keys: *const RawTerm,
+        values: *const RawTerm,
+        count: usize,
+        result: *mut RawTerm,
+    ) -> c_int;
     pub fn enif_get_map_value(env: Env, map: RawTerm, key: RawTerm, value: *mut RawTerm) -> c_int;
     pub fn enif_make_map_put(
         env: Env,

@@ -1,10 +1,53 @@
 //! Numbers, comparison, tuples, lists and maps.
 
-use crate::ctx::Ctx;
-use crate::term::Term;
+mod equal;
+mod hash;
+mod map;
+mod number;
+mod order;
+mod sort;
+mod tuple;
 
-/// Checks, when the library loads, what this module assumes about the VM. `probes` is the map from
-/// `niffy_companion_probes`. An error names the assumption that does not hold.
-pub fn self_test(_ctx: &mut Ctx, _probes: Term) -> Result<(), &'static str> {
-    Ok(())
+pub use map::Memo;
+pub use number::integer;
+
+use crate::bits::Bits;
+use crate::ctx::Ctx;
+use crate::term::{Boxed, Term};
+use eir_abi::layout::{SUBTAG_EXTERNAL_PID, SUBTAG_EXTERNAL_PORT, SUBTAG_REF};
+
+/// How deep a walk over a term recurses. The VM takes over whatever lies deeper.
+const MAX_DEPTH: u32 = 40;
+
+/// What to charge for a walk that the VM makes, whose length is not known.
+const UNKNOWN_WORK: usize = 1 << 14;
+
+/// What to charge for each subterm that a walk visits.
+const STEP_WORK: usize = 8;
+
+/// Checks, when the library loads, what this module assumes about the VM. An error names the
+/// assumption that does not hold.
+pub fn self_test(ctx: &mut Ctx, _probes: Term) -> Result<(), &'static str> {
+    hash::choose_scheme(ctx);
+    map::self_test(ctx)
+}
+
+/// The bytes of a binary that starts on a byte.
+#[inline]
+fn bytes_of<'a>(term: Term) -> Option<&'a [u8]> {
+    Bits::of(term)?.as_bytes()
+}
+
+/// A small integer that is not negative.
+#[inline]
+fn as_index(term: Term) -> Option<usize> {
+    term.as_small().and_then(|value| usize::try_from(value).ok())
+}
+
+/// What to charge when the VM compares or hashes a term that is not looked into here.
+fn opaque_work(term: Term) -> usize {
+    match term.as_boxed().map(Boxed::subtag) {
+        None | Some(SUBTAG_REF | SUBTAG_EXTERNAL_PID | SUBTAG_EXTERNAL_PORT) => 8 * STEP_WORK,
+        Some(_) => UNKNOWN_WORK,
+    }
 }

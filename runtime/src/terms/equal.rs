@@ -1,0 +1,121 @@
+//! `=:=`
+
+use super::map::{Flat, Map};
+use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of};
+use crate::ctx::Ctx;
+use crate::erts;
+use crate::term::{Term, release};
+use eir_abi::layout::{
+    PRIMARY_MASK, SUBTAG_FLOAT, SUBTAG_NEGATIVE_BIG, SUBTAG_POSITIVE_BIG, SUBTAG_TUPLE,
+};
+
+export! {
+    fn exact_eq(ctx: &mut Ctx, a: Term, b: Term) -> u64 {
+        equal(ctx, a, b).into()
+    }
+}
+
+#[inline(always)]
+pub fn equal(ctx: &mut Ctx, a: Term, b: Term) -> bool {
+    equal_within(ctx, a, b, MAX_DEPTH)
+}
+
+#[inline(always)]
+fn equal_within(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
+    let point_alike = !a.is_immediate() && (a.raw() ^ b.raw()) & PRIMARY_MASK == 0;
+    a == b || point_alike && equal_objects(ctx, a, b, depth)
+}
+
+/// Of two conses or two boxed terms.
+fn equal_objects(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
+    let Some(depth) = depth.checked_sub(1) else { return ask_vm(ctx, a, b, UNKNOWN_WORK) };
+    let (Some(left), Some(right)) = (a.as_boxed(), b.as_boxed()) else {
+        return equal_lists(ctx, a, b, depth);
+    };
+    match left.subtag() {
+        SUBTAG_TUPLE => match (a.as_tuple(), b.as_tuple()) {
+            (Some(a), Some(b)) => equal_rows(ctx, a, b, depth),
+            _ => false,
+        },
+        SUBTAG_FLOAT => match (a.as_float(), b.as_float()) {
+            (Some(a), Some(b)) if release().zeros_differ() => a.to_bits() == b.to_bits(),
+            (a, b) => a == b,
+        },
+        SUBTAG_POSITIVE_BIG | SUBTAG_NEGATIVE_BIG => {
+            ctx.charge(left.arity());
+            left.header() == right.header() && a.as_big() == b.as_big()
+        }
+        _ => match (bytes_of(a), bytes_of(b)) {
+            (Some(a), Some(b)) => equal_bytes(ctx, a, b),
+            _ => equal_others(ctx, a, b, depth),
+        },
+    }
+}
+
+#[inline]
+pub fn equal_bytes(ctx: &mut Ctx, a: &[u8], b: &[u8]) -> bool {
+    /// Two loads that may overlap cover a short binary.
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            0..2 => a.first() == b.first(),
+            2..4 => ends::<2>(a) == ends::<2>(b),
+            4..8 => ends::<4>(a) == ends::<4>(b),
+            8..=16 => ends::<8>(a) == ends::<8>(b),
+            len => {
+                ctx.charge(len / 4);
+                a == b
+            }
+        }
+}
+
+#[inline(always)]
+fn equal_rows(ctx: &mut Ctx, a: &[Term], b: &[Term], depth: u32) -> bool {
+    a.len() == b.len() && {
+        ctx.charge(a.len() * STEP_WORK);
+        a.iter().zip(b).all(|(&a, &b)| equal_within(ctx, a, b, depth))
+    }
+}
+
+#[inline(never)]
+fn equal_lists(ctx: &mut Ctx, mut a: Term, mut b: Term, depth: u32) -> bool {
+    let mut steps = 0;
+    let verdict = loop {
+        match (a.as_cons(), b.as_cons()) {
+            (Some(left), Some(right)) if a != b => {
+                if !equal_within(ctx, left.0, right.0, depth) {
+                    break false;
+                }
+                (a, b) = (left.1, right.1);
+                steps += 1;
+            }
+            _ => break equal_within(ctx, a, b, depth),
+        }
+    };
+    ctx.charge(steps * STEP_WORK);
+    verdict
+}
+
+#[inline(never)]
+fn equal_others(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
+    match (Map::of(a), Map::of(b)) {
+        (Some(Map::Flat(a)), Some(Map::Flat(b))) => equal_flatmaps(ctx, a, b, depth),
+        (Some(Map::Trie(a)), Some(Map::Trie(b))) => {
+            a.size() == b.size() && ask_vm(ctx, a.term(), b.term(), a.size() * 4 * STEP_WORK)
+        }
+        (None, None) => ask_vm(ctx, a, b, super::opaque_work(a)),
+        _ => false,
+    }
+}
+
+fn equal_flatmaps(ctx: &mut Ctx, a: Flat, b: Flat, depth: u32) -> bool {
+    (a.keys_tuple() == b.keys_tuple() || equal_rows(ctx, a.keys(), b.keys(), depth))
+        && equal_rows(ctx, a.values(), b.values(), depth)
+}
+
+fn ask_vm(ctx: &mut Ctx, a: Term, b: Term, work: usize) -> bool {
+    ctx.charge(work);
+    erts::is_identical(a, b)
+}

@@ -1,0 +1,77 @@
+//! What recent map operations found out, for the next ones to reuse.
+
+use super::layout::{Flat, Leaf, MAX_FLAT};
+use crate::term::Term;
+
+/// It holds terms that the collector does not know of, so it must forget them when terms move.
+pub struct Memo {
+    /// The last trie in which a key was found, with the leaf.
+    found: (Term, Option<Leaf>),
+    /// A bit for each size that has an entry in `growths`, and in `shapes`.
+    known_growths: u64,
+    known_shapes: u64,
+    /// By size, the last keys tuple that gained a key: itself, the result, and the key's position.
+    growths: [(Term, Term, usize); MAX_FLAT],
+    /// By size, the last keys tuple made from unsorted entries, and which entry gave each key.
+    shapes: [(Term, [u8; MAX_FLAT]); MAX_FLAT + 1],
+}
+
+impl Default for Memo {
+    fn default() -> Memo {
+        Memo {
+            found: (Term::NIL, None),
+            known_growths: 0,
+            known_shapes: 0,
+            growths: [(Term::NIL, Term::NIL, 0); _],
+            shapes: [(Term::NIL, [0; _]); _],
+        }
+    }
+}
+
+impl Memo {
+    #[inline]
+    pub fn forget(&mut self) {
+        self.forget_leaf();
+        (self.known_growths, self.known_shapes) = (0, 0);
+    }
+
+    /// For when a leaf may have left a map that is updated in place.
+    #[inline]
+    pub(super) fn forget_leaf(&mut self) {
+        self.found.0 = Term::NIL;
+    }
+
+    #[inline(always)]
+    pub(super) fn note_leaf(&mut self, map: Term, leaf: Leaf) {
+        self.found = (map, Some(leaf));
+    }
+
+    #[inline(always)]
+    pub(super) fn leaf(&self, map: Term) -> Option<Leaf> {
+        self.found.1.filter(|_| self.found.0 == map)
+    }
+
+    #[inline]
+    pub(super) fn note_growth(&mut self, map: Flat, grown: Term, position: usize) {
+        self.known_growths |= 1 << map.size();
+        self.growths[map.size()] = (map.keys_tuple(), grown, position);
+    }
+
+    #[inline]
+    pub(super) fn growth(&self, map: Flat) -> Option<(Term, usize)> {
+        let (keys, grown, position) = self.growths[map.size()];
+        (self.known_growths >> map.size() & 1 != 0 && keys == map.keys_tuple())
+            .then_some((grown, position))
+    }
+
+    #[inline]
+    pub(super) fn note_shape(&mut self, size: usize, keys: Term, sources: [u8; MAX_FLAT]) {
+        self.known_shapes |= 1 << size;
+        self.shapes[size] = (keys, sources);
+    }
+
+    #[inline]
+    pub(super) fn shape(&self, size: usize) -> Option<(Term, [u8; MAX_FLAT])> {
+        (self.known_shapes >> size & 1 != 0).then(|| self.shapes[size])
+    }
+}

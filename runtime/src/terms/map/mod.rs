@@ -1,0 +1,160 @@
+//! Maps, in the VM's own layout and order.
+
+mod bucket;
+mod bulk;
+mod flat;
+mod layout;
+mod memo;
+mod trie;
+mod walk;
+
+pub use layout::{Flat, MAX_FLAT, Map, compare_as_keys_in_vm};
+pub use memo::Memo;
+
+use super::equal::equal;
+use super::hash;
+use crate::ctx::Ctx;
+use crate::term::{Fallible, Term};
+use crate::{atoms, erts};
+use layout::{Owner, Root};
+
+export! {
+    #[inline(always)]
+    fn map_get(ctx: &mut Ctx, map: Term, key: Term) -> Fallible {
+        match Map::known(map) {
+            Map::Trie(root) if key.is_immediate() => get_from_trie(ctx, root, key),
+            Map::Flat(flat) if key.is_immediate() => get_from_flat(ctx, flat, key),
+            _ => get_by_object(ctx, map, key),
+        }
+    }
+
+    fn map_get_noting(ctx: &mut Ctx, map: Term, key: Term, hint: usize) -> Fallible {
+        let Map::Flat(flat) = Map::known(map) else { return map_get(ctx, map, key) };
+        let position = flat.keys().iter().position(|&other| other == key);
+        position.inspect(|&at| layout::note_position(hint, at)).map(|at| flat.values()[at]).into()
+    }
+
+    fn map_put(ctx: &mut Ctx, map: Term, key: Term, value: Term) -> Term {
+        match Map::known(map) {
+            Map::Flat(flat) => put_in_flat(ctx, flat, false, key, value),
+            Map::Trie(root) => {
+                let root = root.copy(ctx);
+                trie::put(ctx, root, key, value).term()
+            }
+        }
+    }
+
+    fn map_remove(ctx: &mut Ctx, map: Term, key: Term) -> Term {
+        remove(ctx, map, key, Root::copy)
+    }
+
+    fn map_own(ctx: &mut Ctx, map: Term) -> Term {
+        match Map::known(map) {
+            Map::Flat(flat) => flat.copy(ctx).term(),
+            Map::Trie(root) => root.copy(ctx).term(),
+        }
+    }
+
+    fn map_put_owned(ctx: &mut Ctx, map: Term, key: Term, value: Term) -> Term {
+        let root = match Map::known(map) {
+            Map::Flat(flat) => return put_in_flat(ctx, flat, ctx.is_young(map), key, value),
+            Map::Trie(root) => own_trie(ctx, root),
+        };
+        // A put often follows a get of the same key.
+        if let Some(leaf) = ctx.memo.leaf(root.term())
+            && Owner::of(ctx, root).owns(leaf.term())
+            && equal(ctx, leaf.key(), key)
+        {
+            leaf.set(trie::surviving_key(leaf, key), value);
+            return map;
+        }
+        trie::put(ctx, root, key, value).term()
+    }
+
+    fn map_remove_owned(ctx: &mut Ctx, map: Term, key: Term) -> Term {
+        ctx.memo.forget_leaf();
+        remove(ctx, map, key, |root, ctx| own_trie(ctx, root))
+    }
+}
+
+/// A root that can be written to, for one that nothing else refers to.
+#[inline(always)]
+fn own_trie(ctx: &mut Ctx, root: Root) -> Root {
+    if ctx.is_young(root.term()) { root } else { root.copy(ctx) }
+}
+
+#[inline(always)]
+fn get_from_flat(ctx: &mut Ctx, flat: Flat, key: Term) -> Fallible {
+    flat::position(ctx, flat, key).map(|at| flat.values()[at]).into()
+}
+
+#[inline(always)]
+fn get_from_trie(ctx: &mut Ctx, root: Root, key: Term) -> Fallible {
+    let hash = hash::of_key(ctx, key);
+    let Some(leaf) = trie::find(ctx, root, key, hash) else { return Fallible::FAIL };
+    ctx.memo.note_leaf(root.term(), leaf);
+    leaf.value().into()
+}
+
+#[inline(never)]
+fn get_by_object(ctx: &mut Ctx, map: Term, key: Term) -> Fallible {
+    match Map::known(map) {
+        Map::Trie(root) => get_from_trie(ctx, root, key),
+        Map::Flat(flat) => get_from_flat(ctx, flat, key),
+    }
+}
+
+#[inline(always)]
+fn put_in_flat(ctx: &mut Ctx, flat: Flat, in_place: bool, key: Term, value: Term) -> Term {
+    let Some(at) = flat::position(ctx, flat, key) else {
+        return flat::insert(ctx, flat, key, value);
+    };
+    let flat = if in_place { flat } else { flat.copy(ctx) };
+    flat.slot(at).set(value);
+    flat.term()
+}
+
+#[inline]
+fn remove(ctx: &mut Ctx, map: Term, key: Term, own: fn(Root, &mut Ctx) -> Root) -> Term {
+    let root = match Map::known(map) {
+        Map::Trie(root) => root,
+        Map::Flat(flat) => {
+            let position = flat::position(ctx, flat, key);
+            return position.map_or(map, |at| flat::remove(ctx, flat, at).term());
+        }
+    };
+    let hash = hash::of_key(ctx, key);
+    match trie::find(ctx, root, key, hash) {
+        None => map,
+        Some(leaf) if root.size() == MAX_FLAT + 1 => {
+            flat::from_trie(ctx, root, Some(leaf.key())).term()
+        }
+        Some(leaf) => {
+            let root = own(root, ctx);
+            trie::remove(ctx, root, leaf, hash).term()
+        }
+    }
+}
+
+/// Grows a map here and in the VM. Its equality is structural, so it sees any difference in a header,
+/// in the order of keys or in the shape of the trie.
+pub fn self_test(ctx: &mut Ctx) -> Result<(), &'static str> {
+    ctx.with_scratch(|ctx, env| {
+        let mut keys = vec![atoms::undefined(), Term::TRUE, atoms::error(), Term::FALSE, Term::NIL];
+        keys.extend([ctx.float(-1.5), ctx.float(0.0), ctx.float(-0.0), env.binary(b"key")]);
+        keys.extend([ctx.tuple(&[Term::TRUE]), ctx.tuple(&[atoms::error()])]);
+        keys.extend((0..128).map(|number| Term::small(64 - number)));
+        let (mut ours, mut theirs) = (env.empty_map(), env.empty_map());
+        let mut agrees = Map::of(ours).is_some();
+        for &key in &keys {
+            if !agrees {
+                break;
+            }
+            ours = map_put(ctx, ours, key, key);
+            theirs = env.map_put(theirs, key, key).unwrap_or(Term::NIL);
+            agrees = erts::is_identical(ours, theirs);
+        }
+        ctx.memo.forget();
+        agrees.then_some(()).ok_or("the layout of maps")
+    })
+}

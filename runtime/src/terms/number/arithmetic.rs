@@ -1,0 +1,152 @@
+//! `+`, `-`, `*`, `div`, `rem` and `abs`.
+
+use super::digits;
+use super::integer::{self, Int, from_i128, from_magnitude, one_digit, to_float};
+use crate::ctx::Ctx;
+use crate::term::{Fallible, Term, release};
+
+/// Past this many digits in the shorter factor, the library's algorithms repay the copying.
+const MAX_SCHOOLBOOK_DIGITS: usize = 24;
+
+/// What to charge for the product of two digits.
+const DIGIT_WORK: usize = 4;
+
+export! {
+    fn add(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
+        match (one_digit(a), one_digit(b)) {
+            (Some(a), Some(b)) => from_i128(ctx, a + b).into(),
+            _ => on_numbers(ctx, a, b, sum, |a, b| a + b),
+        }
+    }
+
+    fn sub(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
+        match (one_digit(a), one_digit(b)) {
+            (Some(a), Some(b)) => from_i128(ctx, a - b).into(),
+            _ => on_numbers(ctx, a, b, |ctx, a, b| sum(ctx, a, b.negated()), |a, b| a - b),
+        }
+    }
+
+    fn mul(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
+        let magnitude = |value: i128| u128::from(value.unsigned_abs() as u64);
+        match (one_digit(a), one_digit(b)) {
+            (Some(a), Some(b)) => from_magnitude(ctx, a ^ b < 0, magnitude(a) * magnitude(b)).into(),
+            _ => on_numbers(ctx, a, b, product, |a, b| a * b),
+        }
+    }
+
+    fn div(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
+        division(a, b).and_then(|(a, b)| quotient(ctx, a, b)).into()
+    }
+
+    fn rem(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
+        division(a, b).and_then(|(a, b)| remainder(ctx, a, b)).into()
+    }
+
+    fn neg(ctx: &mut Ctx, number: Term) -> Fallible {
+        if let Some(float) = number.as_float() {
+            return ctx.float(-float).into();
+        }
+        Int::of(number).and_then(|int| integer::from_digits(ctx, !int.negative, int.digits())).into()
+    }
+
+    fn abs(ctx: &mut Ctx, number: Term) -> Fallible {
+        let negative = match (number.as_float(), Int::of(number)) {
+            (Some(float), _) if release().zeros_differ() => float.is_sign_negative(),
+            (Some(float), _) => float < 0.0,
+            (_, Some(int)) => int.negative,
+            _ => return Fallible::FAIL,
+        };
+        if negative { neg(ctx, number) } else { number.into() }
+    }
+}
+
+#[inline(never)]
+fn on_numbers(
+    ctx: &mut Ctx,
+    a: Term,
+    b: Term,
+    on_integers: impl FnOnce(&mut Ctx, Int, Int) -> Option<Term>,
+    on_floats: impl FnOnce(f64, f64) -> f64,
+) -> Fallible {
+    if let (Some(a), Some(b)) = (Int::of(a), Int::of(b)) {
+        return on_integers(ctx, a, b).into();
+    }
+    // An operand that is no number, or too large, is not finite, and neither is the result then.
+    let result = on_floats(to_float(a), to_float(b));
+    result.is_finite().then(|| ctx.float(result)).into()
+}
+
+fn longer_first<'a>(a: &'a Int, b: &'a Int) -> (&'a [u64], &'a [u64]) {
+    let (a, b) = (a.digits(), b.digits());
+    if a.len() < b.len() { (b, a) } else { (a, b) }
+}
+
+pub fn sum(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
+    if a.negative == b.negative {
+        let (long, short) = longer_first(&a, &b);
+        return integer::build(ctx, a.negative, long.len() + 1, |out| {
+            digits::add(out, long, short)
+        });
+    }
+    let (larger, smaller) =
+        if digits::compare(a.digits(), b.digits()).is_lt() { (b, a) } else { (a, b) };
+    // The result may be short, so its allocation says nothing of the work.
+    ctx.charge(smaller.digits().len() * DIGIT_WORK);
+    integer::build(ctx, larger.negative, larger.digits().len(), |out| {
+        digits::subtract(out, larger.digits(), smaller.digits())
+    })
+}
+
+fn product(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
+    let negative = a.negative != b.negative;
+    let (long, short) = longer_first(&a, &b);
+    let len = long.len() + short.len();
+    ctx.charge(long.len() * short.len() * DIGIT_WORK);
+    if short.len() <= MAX_SCHOOLBOOK_DIGITS {
+        integer::build(ctx, negative, len, |out| digits::multiply(out, long, short))
+    } else if len - 1 <= integer::max_digits() {
+        integer::from_digits(ctx, negative, (a.magnitude() * b.magnitude()).as_words())
+    } else {
+        None
+    }
+}
+
+#[inline]
+fn division<'a>(a: Term, b: Term) -> Option<(Int<'a>, Int<'a>)> {
+    Some((Int::of(a)?, Int::of(b).filter(|divisor| !divisor.is_zero())?))
+}
+
+#[inline]
+fn quotient(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
+    let negative = a.negative != b.negative;
+    if let (Some(a), Some(b)) = (a.short_magnitude(), b.short_magnitude()) {
+        return Some(from_magnitude(ctx, negative, a / b));
+    }
+    charge_division(ctx, &a, &b);
+    match *b.digits() {
+        [divisor] => integer::build(ctx, negative, a.digits().len(), |out| {
+            digits::divide(a.digits(), divisor, |position, digit| out[position] = digit);
+        }),
+        _ => integer::from_digits(ctx, negative, (a.magnitude() / b.magnitude()).as_words()),
+    }
+}
+
+#[inline]
+fn remainder(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
+    if let (Some(dividend), Some(divisor)) = (a.short_magnitude(), b.short_magnitude()) {
+        return Some(from_magnitude(ctx, a.negative, dividend % divisor));
+    }
+    charge_division(ctx, &a, &b);
+    match *b.digits() {
+        [divisor] => {
+            let rest = digits::divide(a.digits(), divisor, |_, _| ());
+            Some(from_magnitude(ctx, a.negative, rest.into()))
+        }
+        _ => integer::from_digits(ctx, a.negative, (a.magnitude() % b.magnitude()).as_words()),
+    }
+}
+
+fn charge_division(ctx: &mut Ctx, a: &Int, b: &Int) {
+    // Each digit of the quotient takes a division by the machine and a row of products.
+    ctx.charge((a.digits().len() + 1) * (b.digits().len() + 8) * DIGIT_WORK);
+}

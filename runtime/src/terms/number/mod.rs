@@ -1,0 +1,6 @@
+//! Arithmetic beyond what generated code does inline.
+
+mod arithmetic;
+mod bitwise;
+mod digits;
+pub mod integer;

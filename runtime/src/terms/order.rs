@@ -1,0 +1,251 @@
+//! The order of terms: as `<` sees it, and the stricter one of map keys.
+
+use super::integer::Int;
+use super::map::{self, Flat, MAX_FLAT, Map};
+use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
+use crate::ctx::Ctx;
+use crate::erts;
+use crate::term::{Term, release};
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+export! {
+    fn compare(ctx: &mut Ctx, a: Term, b: Term) -> i64 {
+        charging(ctx, |comparer| comparer.by_value(a, b)) as i64
+    }
+
+    fn cmp_term(ctx: &mut Ctx, a: Term, b: Term) -> Term {
+        Term::small(charging(ctx, |comparer| comparer.terms::<true>(a, b, MAX_DEPTH)) as i64)
+    }
+}
+
+/// The order of the keys of a flatmap.
+#[inline]
+pub fn of_keys(ctx: &mut Ctx, a: Term, b: Term) -> Ordering {
+    if a.is_atom() && b.is_atom() && release().sorts_atom_keys_by_index() {
+        return a.raw().cmp(&b.raw());
+    }
+    charging(ctx, |comparer| comparer.terms::<true>(a, b, MAX_DEPTH))
+}
+
+#[inline(always)]
+fn charging(ctx: &mut Ctx, compare: impl FnOnce(&mut Comparer) -> Ordering) -> Ordering {
+    let mut comparer = Comparer::default();
+    let order = compare(&mut comparer);
+    ctx.charge(comparer.work);
+    order
+}
+
+/// The kinds of term that are compared here, in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Number,
+    Atom,
+    Tuple,
+    Map,
+    Nil,
+    Cons,
+    Binary,
+}
+
+impl Class {
+    fn of(term: Term) -> Option<Class> {
+        Some(match term {
+            _ if term.is_atom() => Class::Atom,
+            _ if term.is_nil() => Class::Nil,
+            _ if term.as_cons().is_some() => Class::Cons,
+            _ if term.as_tuple().is_some() => Class::Tuple,
+            _ if term.as_float().is_some() || Int::of(term).is_some() => Class::Number,
+            _ if Map::of(term).is_some() => Class::Map,
+            _ => bytes_of(term).map(|_| Class::Binary)?,
+        })
+    }
+}
+
+/// Where `STRICT` is set, every integer is less than every float.
+#[derive(Default)]
+pub struct Comparer {
+    pub work: usize,
+    /// Whether terms that a program can tell apart, such as 1 and 1.0, may have been found equal.
+    pub saw_loose_tie: bool,
+}
+
+impl Comparer {
+    #[inline(always)]
+    pub fn by_value(&mut self, a: Term, b: Term) -> Ordering {
+        match (a.as_tuple(), b.as_tuple()) {
+            (Some(left), Some(right)) if a != b => self.tuples::<false>(left, right, MAX_DEPTH),
+            _ => self.terms::<false>(a, b, MAX_DEPTH),
+        }
+    }
+
+    #[inline(always)]
+    fn terms<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
+        if a == b {
+            Equal
+        } else if a.as_small().is_some() && b.as_small().is_some() {
+            (a.raw() as i64).cmp(&(b.raw() as i64))
+        } else {
+            self.distinct::<STRICT>(a, b, depth)
+        }
+    }
+
+    #[inline(never)]
+    fn distinct<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
+        let Some(depth) = depth.checked_sub(1) else {
+            return self.ask_vm::<STRICT>(a, b, UNKNOWN_WORK);
+        };
+        if a.is_atom() && b.is_atom() {
+            erts::compare(a, b)
+        } else if let (Some(a), Some(b)) = (a.as_tuple(), b.as_tuple()) {
+            self.tuples::<STRICT>(a, b, depth)
+        } else if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
+            self.floats::<STRICT>(a, b)
+        } else if let (Some(a), Some(b)) = (bytes_of(a), bytes_of(b)) {
+            self.bytes(a, b)
+        } else if a.as_cons().is_some() && b.as_cons().is_some() {
+            self.lists::<STRICT>(a, b, depth)
+        } else {
+            self.others::<STRICT>(a, b, depth)
+        }
+    }
+
+    #[inline(always)]
+    fn tuples<const STRICT: bool>(&mut self, a: &[Term], b: &[Term], depth: u32) -> Ordering {
+        if a.len() != b.len() {
+            return a.len().cmp(&b.len());
+        }
+        self.work += a.len() * STEP_WORK;
+        self.first_difference::<STRICT>(a.iter().copied().zip(b.iter().copied()), depth)
+    }
+
+    #[inline(always)]
+    fn first_difference<const STRICT: bool>(
+        &mut self,
+        pairs: impl Iterator<Item = (Term, Term)>,
+        depth: u32,
+    ) -> Ordering {
+        for (a, b) in pairs {
+            let order = self.terms::<STRICT>(a, b, depth);
+            if order.is_ne() {
+                return order;
+            }
+        }
+        Equal
+    }
+
+    #[inline]
+    fn floats<const STRICT: bool>(&mut self, a: f64, b: f64) -> Ordering {
+        if a != b || STRICT && release().zeros_differ() {
+            return a.total_cmp(&b);
+        }
+        self.saw_loose_tie |= a.to_bits() != b.to_bits();
+        Equal
+    }
+
+    #[inline]
+    fn bytes(&mut self, a: &[u8], b: &[u8]) -> Ordering {
+        match (a.first(), b.first()) {
+            (left, right) if left != right => left.cmp(&right),
+            _ => {
+                self.work += a.len().min(b.len()) / 4;
+                a.cmp(b)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn lists<const STRICT: bool>(&mut self, mut a: Term, mut b: Term, depth: u32) -> Ordering {
+        while let (Some(left), Some(right), true) = (a.as_cons(), b.as_cons(), a != b) {
+            self.work += STEP_WORK;
+            let order = self.terms::<STRICT>(left.0, right.0, depth);
+            if order.is_ne() {
+                return order;
+            }
+            (a, b) = (left.1, right.1);
+        }
+        self.terms::<STRICT>(a, b, depth)
+    }
+
+    #[inline(never)]
+    fn others<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
+        match (Int::of(a), Int::of(b), a.as_float(), b.as_float()) {
+            (Some(a), Some(b), ..) => {
+                self.work += a.digits().len();
+                return a.compare(&b);
+            }
+            (Some(int), _, _, Some(float)) => return self.mixed::<STRICT>(int, float),
+            (_, Some(int), Some(float), _) => return self.mixed::<STRICT>(int, float).reverse(),
+            _ => {}
+        }
+        match (Map::of(a), Map::of(b)) {
+            (Some(a), Some(b)) if a.size() != b.size() => a.size().cmp(&b.size()),
+            (Some(Map::Flat(a)), Some(Map::Flat(b))) => self.flatmaps::<STRICT>(a, b, depth),
+            (Some(map), Some(_)) => self.ask_vm::<STRICT>(a, b, map.size() * 16 * STEP_WORK),
+            _ => match (Class::of(a), Class::of(b)) {
+                (Some(a), Some(b)) => a.cmp(&b),
+                _ => self.ask_vm::<STRICT>(a, b, opaque_work(a).min(opaque_work(b))),
+            },
+        }
+    }
+
+    fn mixed<const STRICT: bool>(&mut self, int: Int, float: f64) -> Ordering {
+        if STRICT {
+            return Less;
+        }
+        // Rounding keeps the order, so only a tie needs a closer look.
+        let order = match (int.digits().len() <= 1).then(|| int.to_float()) {
+            Some(rounded) if rounded < float => Less,
+            Some(rounded) if rounded > float => Greater,
+            _ => int.compare_float(float),
+        };
+        self.saw_loose_tie |= order.is_eq();
+        order
+    }
+
+    /// Of the same size. All the keys come before any value, and atoms go by their text.
+    fn flatmaps<const STRICT: bool>(&mut self, a: Flat, b: Flat, depth: u32) -> Ordering {
+        let (left, right) = (a.values(), b.values());
+        self.work += left.len() * 2 * STEP_WORK;
+        if a.keys_tuple() == b.keys_tuple() || a.keys() == b.keys() {
+            // Of the values that differ, the one with the least key decides.
+            let mut least: Option<(Term, Ordering)> = None;
+            for ((&key, &left), &right) in a.keys().iter().zip(left).zip(right) {
+                let may_decide = match least {
+                    _ if left == right => false,
+                    Some((best, _)) if !(key.is_atom() && best.is_atom()) => break,
+                    Some((best, _)) => erts::compare(key, best).is_lt(),
+                    None => true,
+                };
+                if may_decide {
+                    let order = self.terms::<STRICT>(left, right, depth);
+                    least = order.is_ne().then_some((key, order)).or(least);
+                }
+            }
+            return least.map_or(Equal, |(_, order)| order);
+        }
+        let (by_a, by_b) = (in_term_order(a.keys()), in_term_order(b.keys()));
+        let pairs = |a: &'static [Term], b: &'static [Term]| {
+            let positions = by_a.iter().zip(&by_b).take(a.len());
+            positions.map(move |(&i, &j)| (a[usize::from(i)], b[usize::from(j)]))
+        };
+        self.first_difference::<true>(pairs(a.keys(), b.keys()), depth)
+            .then_with(|| self.first_difference::<STRICT>(pairs(left, right), depth))
+    }
+
+    fn ask_vm<const STRICT: bool>(&mut self, a: Term, b: Term, work: usize) -> Ordering {
+        self.work += work;
+        let order = if STRICT { map::compare_as_keys_in_vm(a, b) } else { erts::compare(a, b) };
+        self.saw_loose_tie |= order.is_eq();
+        order
+    }
+}
+
+/// The positions of a flatmap's keys, with the atoms among them sorted by their text.
+fn in_term_order(keys: &[Term]) -> [u8; MAX_FLAT] {
+    let mut positions = std::array::from_fn(|position| position as u8);
+    let first = keys.iter().position(|key| key.is_atom()).unwrap_or(0);
+    let count = keys[first..].iter().take_while(|key| key.is_atom()).count();
+    positions[first..first + count]
+        .sort_unstable_by(|&i, &j| erts::compare(keys[usize::from(i)], keys[usize::from(j)]));
+    positions
+}
