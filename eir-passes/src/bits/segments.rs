@@ -188,7 +188,7 @@ impl<'b, 'f> Checker<'b, 'f> {
     fn slice(&mut self, term: Value) -> Slice {
         let bin = self.b.op(Op::BinOpen, &[term]);
         let (start, end) = (self.b.op(Op::BinStart, &[term]), self.b.op(Op::BinEnd, &[term]));
-        Slice { bin, start, bits: self.b.int(IntOp::Sub, end, start) }
+        Slice { bin, start, bits: self.b.op(Op::Span, &[start, end]) }
     }
 
     pub fn whole_slice(&mut self, term: Value, unit: u32) -> Slice {
