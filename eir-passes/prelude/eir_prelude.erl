@@ -15,3 +15,4 @@
 -include("lists.hrl").
 -include("sort.hrl").
 -include("maps.hrl").
+-include("binaries.hrl").

@@ -38,6 +38,58 @@ helpers! {
     PUT_BITS = Pure put_bits(Word, Word, Bin, Word, Word) -> Word;
     /// `(to, from, count)`
     PUT_BYTES = Pure put_bytes(Word, Word, Word) -> Word;
+
+    // Steps for the prelude. One that has more to do gives a tuple, from which the next goes on.
+    /// `(data, kind)`: a bitstring, or else what `IODATA_MEASURE` gives for a first step.
+    IODATA_JOIN = Allocates iodata_join(Term, Term) -> Fallible;
+    /// `(data, bits so far, kind)`: the size in bits, or `{data, bits so far}`.
+    IODATA_MEASURE = Allocates iodata_measure(Term, Term, Term) -> Fallible;
+    /// A binary with room for this many bits.
+    IODATA_BLANK = Mutates iodata_blank(Term) -> Term;
+    /// `(data, bits so far, blank, kind)`: the bitstring, or `{data, bits so far}`.
+    IODATA_FILL = Mutates iodata_fill(Term, Term, Term, Term) -> Fallible;
+    /// `(subject, pattern, flags, {start of piece, position, end, found})`: a list of what this step
+    /// found, or the next such tuple.
+    BINARY_SEARCH = Allocates binary_search(Term, Term, Term, Term) -> Fallible;
+    /// `(valid UTF-8, end, tail)`: the list, or `{end, tail}`.
+    UTF8_TO_LIST = Allocates utf8_to_list(Term, Term, Term) -> Fallible;
+    /// Fails for text in which characters may join.
+    STRING_LENGTH = Allocates string_length(Term) -> Fallible;
+
+    // BIFs, which fail if the VM should make the call.
+    BINARY_COPY = Allocates binary_copy(Term) -> Fallible;
+    BINARY_REPEAT = Allocates binary_repeat(Term, Term) -> Fallible;
+    ENCODE_UNSIGNED = Allocates encode_unsigned(Term) -> Fallible;
+    ENCODE_UNSIGNED_AS = Allocates encode_unsigned_as(Term, Term) -> Fallible;
+    DECODE_UNSIGNED = Allocates decode_unsigned(Term) -> Fallible;
+    DECODE_UNSIGNED_AS = Allocates decode_unsigned_as(Term, Term) -> Fallible;
+    COMMON_PREFIX = Allocates common_prefix(Term) -> Fallible;
+    COMMON_SUFFIX = Allocates common_suffix(Term) -> Fallible;
+    IS_7BIT = Allocates is_7bit(Term) -> Fallible;
+    DOWNCASE = Allocates downcase(Term) -> Fallible;
+    DOWNCASE_AS = Allocates downcase_as(Term, Term) -> Fallible;
+    UPCASE = Allocates upcase(Term) -> Fallible;
+    UPCASE_AS = Allocates upcase_as(Term, Term) -> Fallible;
+    INTEGER_TO_BINARY = Allocates integer_to_binary(Term) -> Fallible;
+    INTEGER_TO_BINARY_IN = Allocates integer_to_binary_in(Term, Term) -> Fallible;
+    INTEGER_TO_LIST = Allocates integer_to_list(Term) -> Fallible;
+    INTEGER_TO_LIST_IN = Allocates integer_to_list_in(Term, Term) -> Fallible;
+    BINARY_TO_INTEGER = Allocates binary_to_integer(Term) -> Fallible;
+    BINARY_TO_INTEGER_IN = Allocates binary_to_integer_in(Term, Term) -> Fallible;
+    LIST_TO_INTEGER = Allocates list_to_integer(Term) -> Fallible;
+    LIST_TO_INTEGER_IN = Allocates list_to_integer_in(Term, Term) -> Fallible;
+    FLOAT_TO_BINARY = Allocates float_to_binary(Term) -> Fallible;
+    FLOAT_TO_BINARY_AS = Allocates float_to_binary_as(Term, Term) -> Fallible;
+    FLOAT_TO_LIST = Allocates float_to_list(Term) -> Fallible;
+    FLOAT_TO_LIST_AS = Allocates float_to_list_as(Term, Term) -> Fallible;
+    ATOM_TO_BINARY = Allocates atom_to_binary(Term) -> Fallible;
+    ATOM_TO_BINARY_AS = Allocates atom_to_binary_as(Term, Term) -> Fallible;
+    BINARY_TO_ATOM = Allocates binary_to_atom(Term) -> Fallible;
+    BINARY_TO_ATOM_AS = Allocates binary_to_atom_as(Term, Term) -> Fallible;
+    BINARY_TO_FLOAT = Allocates binary_to_float(Term) -> Fallible;
+    LIST_TO_FLOAT = Allocates list_to_float(Term) -> Fallible;
+    ATOM_TO_LIST = Allocates atom_to_list(Term) -> Fallible;
+    LIST_TO_ATOM = Allocates list_to_atom(Term) -> Fallible;
 }
 
 pub const SIGNED: u64 = 1;

@@ -1,8 +1,17 @@
 //! Bitstrings and text.
 
+mod binaries;
 mod buffer;
+mod build;
+mod floats;
+mod iodata;
 mod layout;
+mod names;
+mod read;
+mod search;
 mod self_test;
+mod text;
+mod unicode;
 mod view;
 
 pub use buffer::forget_buffers;
@@ -19,6 +28,10 @@ pub struct Store {
     bytes: usize,
     /// The cost, in bytes copied, of the appends left to the VM since a binary was last taken over.
     spent_on_trips: usize,
+    names: names::Names,
+    // Scratch space, which means nothing between helpers.
+    terms: Vec<crate::term::Term>,
+    text: String,
 }
 
 impl Store {

@@ -46,6 +46,13 @@ unsafe extern "C" {
     ) -> usize;
 
     pub fn enif_make_atom_len(env: Env, name: *const c_char, len: usize) -> RawTerm;
+    pub fn enif_make_existing_atom_len(
+        env: Env,
+        name: *const c_char,
+        len: usize,
+        atom: *mut RawTerm,
+        encoding: c_int,
+    ) -> c_int;
     pub fn enif_get_atom(
         env: Env,
         atom: RawTerm,
