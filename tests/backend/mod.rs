@@ -115,3 +115,33 @@ fn what_cannot_be_built_is_an_error() {
     let broken = "stage low\nfunction t:f/0 {\nblock0:\ncall_c print v1\nreturn\n}";
     assert!(refusal(broken, &Settings::host()).contains("no definition of v1"));
 }
+
+#[test]
+fn wide_switches_find_their_case() {
+    let dense = (-3..9).filter(|&word| word != 4).collect();
+    let tagged = (0..12).map(|number| number << 4 | 15).collect();
+    let sparse = (0..30).map(|n| n * n * n).chain([i64::MIN, i64::MAX]).collect();
+    let top = (0..6).map(|number| i64::MAX - 2 * number).collect();
+    for cases in [dense, tagged, sparse, top, Vec::<i64>::new()] {
+        let near = |&case: &i64| [0, 1, -1, 8, 1 << 32].map(|step| case.wrapping_add(step));
+        let inputs: Vec<_> = cases.iter().flat_map(near).chain([0]).collect();
+        let lines = |line: &dyn Fn(usize, i64) -> String, words: &[i64]| -> String {
+            words.iter().enumerate().map(|(index, &word)| line(index, word)).collect()
+        };
+        let source = format!(
+            "stage low\ndata inputs writable {{\n{}}}\n\
+             function t:start/0 c {{\nblock0:\nv0 = address inputs\nv1 = word {}\nv2 = int add v0, v1\n\
+             v3 = word -1\n{}jump block1(v0)\n\
+             block1(v4: word):\nv5 = load u64 +0 v4\nswitch v5{}, _ -> block2(v3)\n\
+             block2(v6: word):\ncall_c print v6\nv7 = word 8\nv8 = int add v4, v7\n\
+             v9 = int_test eq v8, v2\nbranch v9, block3, block1(v8)\nblock3:\nreturn\n}}",
+            lines(&|_, word| format!("word {}\n", word as u64), &inputs),
+            inputs.len() * 8,
+            lines(&|index, _| format!("v{} = word {index}\n", 10 + index), &cases),
+            lines(&|index, word| format!(", word {word} -> block2(v{})", 10 + index), &cases),
+        );
+        let case_of = |word| cases.iter().position(|&case| case == word).map_or(-1, |at| at as i64);
+        let expected = lines(&|_, word| format!("{}\n", case_of(word)), &inputs);
+        assert_eq!(run(&source, &Settings::host()), expected);
+    }
+}
