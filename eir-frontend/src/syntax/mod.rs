@@ -1,7 +1,7 @@
 //! The text of Core Erlang.
 
 mod assemble;
-mod constant;
+pub(crate) mod constant;
 mod lexer;
 mod literal;
 mod print;
