@@ -35,26 +35,48 @@ fn link(source: &str, settings: &Settings) -> TempDir {
     let object = emit(&eir_ir::parse(source).unwrap(), settings).unwrap();
     std::fs::write(directory.path().join("code.o"), object).unwrap();
     let flags = ["code.o", "-O2", "-fPIE", "-pie", "-Wl,-z,text", "-lm", "-o", "program"];
-    output_of(Command::new("cc").current_dir(&directory).arg(home().join("host.c")).args(flags));
+    let linker = if is_emulated(settings) { "aarch64-linux-gnu-gcc" } else { "cc" };
+    output_of(Command::new(linker).current_dir(&directory).arg(home().join("host.c")).args(flags));
     directory
 }
 
 fn run(source: &str, settings: &Settings) -> String {
     let directory = link(source, settings);
-    output_of(&mut Command::new(directory.path().join("program")))
+    let program = directory.path().join("program");
+    if is_emulated(settings) {
+        output_of(Command::new("qemu-aarch64").args(["-L", "/usr/aarch64-linux-gnu"]).arg(program))
+    } else {
+        output_of(&mut Command::new(program))
+    }
+}
+
+fn is_emulated(settings: &Settings) -> bool {
+    settings.triple != Settings::host().triple
+}
+
+#[test]
+#[ignore = "needs Debian's gcc-aarch64-linux-gnu and qemu-user"]
+fn aarch64_code_runs() {
+    let triple = "aarch64-unknown-linux-gnu".parse().unwrap();
+    let settings = Settings { triple, ..Settings::host() };
+    check_programs(&settings);
+    check_switches(&settings);
+    operations::check(&[settings]);
 }
 
 const PROGRAMS: [&str; 5] = ["calls", "control", "memory", "names", "registers"];
 
 #[test]
 fn programs_print_what_they_say() {
+    (0..=3).for_each(|level| check_programs(&Settings { level, ..Settings::host() }));
+}
+
+fn check_programs(settings: &Settings) {
     for name in PROGRAMS {
         let source = source(name);
         let expected = source.lines().find_map(|line| line.strip_prefix("% prints: ")).unwrap();
-        for level in 0..=3 {
-            let printed = run(&source, &Settings { level, ..Settings::host() });
-            assert_eq!(printed.trim_end().replace('\n', " "), expected, "{name} at level {level}");
-        }
+        let printed = run(&source, settings).trim_end().replace('\n', " ");
+        assert_eq!(printed, expected, "{name} at level {}", settings.level);
     }
 }
 
@@ -118,6 +140,10 @@ fn what_cannot_be_built_is_an_error() {
 
 #[test]
 fn wide_switches_find_their_case() {
+    check_switches(&Settings::host());
+}
+
+fn check_switches(settings: &Settings) {
     let dense = (-3..9).filter(|&word| word != 4).collect();
     let tagged = (0..12).map(|number| number << 4 | 15).collect();
     let sparse = (0..30).map(|n| n * n * n).chain([i64::MIN, i64::MAX]).collect();
@@ -142,6 +168,6 @@ fn wide_switches_find_their_case() {
         );
         let case_of = |word| cases.iter().position(|&case| case == word).map_or(-1, |at| at as i64);
         let expected = lines(&|_, word| format!("{}\n", case_of(word)), &inputs);
-        assert_eq!(run(&source, &Settings::host()), expected);
+        assert_eq!(run(&source, settings), expected);
     }
 }

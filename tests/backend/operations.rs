@@ -123,15 +123,20 @@ impl Script {
 
 #[test]
 fn operations_agree_with_rust() {
+    let variants = [(0, None), (2, None), (2, Some("native".into()))];
+    check(&variants.map(|(level, cpu)| Settings { level, cpu, ..Settings::host() }));
+}
+
+pub fn check(variants: &[Settings]) {
     let mut script = Script::default();
     script.cover(ON_WORDS, &WORDS, "u64", Op::Word);
     script.cover(ON_FLOATS, &FLOATS, "f64", |value| Op::Float(value.to_bits()));
     let source = format!("stage low\nfunction t:start/0 c {{\nblock0:\n{}return\n}}", script.code);
-    for (level, cpu) in [(0, None), (2, None), (2, Some("native".into()))] {
-        let printed = run(&source, &Settings { level, cpu, ..Settings::host() });
+    for settings in variants {
+        let printed = run(&source, settings);
         assert_eq!(printed.lines().count(), script.expected.len());
         for (line, (result, why)) in printed.lines().zip(&script.expected) {
-            assert_eq!(line, result.to_string(), "{why} at level {level}");
+            assert_eq!(line, result.to_string(), "{why} with {settings:?}");
         }
     }
 }
