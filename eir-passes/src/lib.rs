@@ -8,9 +8,7 @@ mod edit;
 mod interface;
 mod link;
 mod lower;
-pub mod matching {
-    pub fn run(_: &mut eir_ir::Function) {}
-}
+pub mod matching;
 mod pipeline;
 
 pub use interface::{Compiled, Job, Library, Manifest, Options, PRELUDE_MODULE, Trip, TripReason};
