@@ -130,20 +130,17 @@ impl Term {
     }
 
     #[inline]
-    fn with_subtag(self, subtag: u64) -> Option<Boxed> {
-        self.as_boxed().filter(|object| object.subtag() == subtag)
-    }
-
-    #[inline]
     pub fn as_tuple<'a>(self) -> Option<&'a [Term]> {
+        let object = self.as_boxed()?;
         // SAFETY: a tuple's arity counts its elements.
-        self.with_subtag(SUBTAG_TUPLE).map(|tuple| unsafe { tuple.terms(1, tuple.arity()) })
+        (object.subtag() == SUBTAG_TUPLE).then(|| unsafe { object.terms(1, object.arity()) })
     }
 
     #[inline]
     pub fn as_float(self) -> Option<f64> {
+        let object = self.as_boxed()?;
         // SAFETY: a float has one word after its header.
-        self.with_subtag(SUBTAG_FLOAT).map(|float| f64::from_bits(unsafe { float.word(1) }))
+        (object.header() == FLOAT_HEADER).then(|| f64::from_bits(unsafe { object.word(1) }))
     }
 
     /// Whether a bignum is negative, and its digits from the least.

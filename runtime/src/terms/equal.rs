@@ -1,7 +1,7 @@
 //! `=:=`
 
 use super::map::{Flat, Map};
-use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of};
+use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of};
 use crate::ctx::Ctx;
 use crate::erts;
 use crate::term::{Term, release};
@@ -17,13 +17,37 @@ export! {
 
 #[inline(always)]
 pub fn equal(ctx: &mut Ctx, a: Term, b: Term) -> bool {
-    equal_within(ctx, a, b, MAX_DEPTH)
+    at_a_glance(a, b).unwrap_or_else(|| equal_objects(ctx, a, b, MAX_DEPTH))
+}
+
+/// The answer, if the words themselves give it, or the fields of two short tuples.
+#[inline(always)]
+pub fn at_a_glance(a: Term, b: Term) -> Option<bool> {
+    if a == b || !point_alike(a, b) {
+        return Some(a == b);
+    }
+    let (a, b) = (a.as_tuple()?, b.as_tuple()?);
+    if a.len() != b.len() {
+        return Some(false);
+    }
+    if a.len() > SHORT_TUPLE {
+        return None;
+    }
+    match a.iter().zip(b).find(|(a, b)| a != b) {
+        Some((&a, &b)) => (!point_alike(a, b)).then_some(false),
+        None => Some(true),
+    }
+}
+
+/// Whether both are conses or both are boxed.
+#[inline(always)]
+fn point_alike(a: Term, b: Term) -> bool {
+    !a.is_immediate() && (a.raw() ^ b.raw()) & PRIMARY_MASK == 0
 }
 
 #[inline(always)]
 fn equal_within(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
-    let point_alike = !a.is_immediate() && (a.raw() ^ b.raw()) & PRIMARY_MASK == 0;
-    a == b || point_alike && equal_objects(ctx, a, b, depth)
+    a == b || point_alike(a, b) && equal_objects(ctx, a, b, depth)
 }
 
 /// Of two conses or two boxed terms.

@@ -19,6 +19,9 @@ use eir_abi::layout::{SUBTAG_EXTERNAL_PID, SUBTAG_EXTERNAL_PORT, SUBTAG_REF};
 /// How deep a walk over a term recurses. The VM takes over whatever lies deeper.
 const MAX_DEPTH: u32 = 40;
 
+/// Up to this arity, going through a tuple's words is not worth a charge.
+const SHORT_TUPLE: usize = 16;
+
 /// What to charge for a walk that the VM makes, whose length is not known.
 const UNKNOWN_WORK: usize = 1 << 14;
 

@@ -2,7 +2,7 @@
 
 use super::integer::Int;
 use super::map::{self, Flat, MAX_FLAT, Map};
-use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
+use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
 use crate::ctx::Ctx;
 use crate::erts;
 use crate::term::{Term, release};
@@ -10,12 +10,30 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 export! {
     fn compare(ctx: &mut Ctx, a: Term, b: Term) -> i64 {
-        charging(ctx, |comparer| comparer.by_value(a, b)) as i64
+        at_a_glance(a, b).unwrap_or_else(|| compare_any(ctx, a, b))
     }
 
     fn cmp_term(ctx: &mut Ctx, a: Term, b: Term) -> Term {
         Term::small(charging(ctx, |comparer| comparer.terms::<true>(a, b, MAX_DEPTH)) as i64)
     }
+}
+
+/// A number with the sign of the order, for two short tuples that small integers tell apart.
+#[inline(always)]
+fn at_a_glance(a: Term, b: Term) -> Option<i64> {
+    let (a, b) = (a.as_tuple()?, b.as_tuple()?);
+    if a.len() != b.len() || a.len() > SHORT_TUPLE {
+        return None;
+    }
+    match a.iter().zip(b).find(|(a, b)| a != b) {
+        Some((a, b)) => Some(a.as_small()? - b.as_small()?),
+        None => Some(0),
+    }
+}
+
+#[inline(never)]
+fn compare_any(ctx: &mut Ctx, a: Term, b: Term) -> i64 {
+    charging(ctx, |comparer| comparer.by_value(a, b)) as i64
 }
 
 /// The order of the keys of a flatmap.

@@ -20,12 +20,23 @@ static SCHEME: AtomicU8 = AtomicU8::new(ASK_VM);
 
 #[inline(always)]
 pub fn of_key(ctx: &mut Ctx, key: Term) -> u64 {
-    match SCHEME.load(Relaxed) {
+    by_scheme(ctx, SCHEME.load(Relaxed), key)
+}
+
+#[inline(always)]
+fn by_scheme(ctx: &mut Ctx, scheme: u8, key: Term) -> u64 {
+    match scheme {
         MURMUR if key.is_immediate() => murmur::avalanche(key.raw()),
         MURMUR => murmur::hash(ctx, key),
         JENKINS => jenkins::internal(ctx, key),
         _ => ask_vm(ctx, key),
     }
+}
+
+/// The hash, if it takes no call.
+#[inline(always)]
+pub fn at_a_glance(key: Term) -> Option<u64> {
+    (key.is_immediate() && SCHEME.load(Relaxed) == MURMUR).then(|| murmur::avalanche(key.raw()))
 }
 
 #[cold]
@@ -84,14 +95,7 @@ pub fn choose_scheme(ctx: &mut Ctx) {
             keys.extend([ctx.cons(keys[head], keys[tail]), ctx.tuple(&[keys[head], keys[tail]])]);
         }
         keys.extend([ctx.tuple(&keys), ctx.list(keys.iter().copied(), Term::NIL)]);
-        keys.iter().all(|&key| {
-            let native = match scheme {
-                MURMUR if key.is_immediate() => murmur::avalanche(key.raw()),
-                MURMUR => murmur::hash(ctx, key),
-                _ => jenkins::internal(ctx, key),
-            };
-            native == erts::internal_hash(key)
-        })
+        keys.iter().all(|&key| by_scheme(ctx, scheme, key) == erts::internal_hash(key))
     });
     SCHEME.store(if agrees { scheme } else { ASK_VM }, Relaxed);
 }

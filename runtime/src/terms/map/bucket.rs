@@ -3,9 +3,8 @@
 //! Some versions of ERTS keep them in a sorted tuple, and others in more levels of nodes under hashes
 //! that a NIF cannot compute. They are rare, so the VM arranges them and the result is copied.
 
-use super::layout::{self, Leaf, MAX_FLAT, Map, Node};
-use super::trie::{LEVEL_BITS, levels};
-use super::walk;
+use super::layout::{self, Leaf, MAX_FLAT, Map};
+use super::{trie, walk};
 use crate::ctx::Ctx;
 use crate::term::Term;
 use crate::terms::equal::equal;
@@ -56,10 +55,7 @@ pub fn of(ctx: &mut Ctx, leaves: &[Leaf], hash: u64) -> Term {
         let Some(Map::Trie(root)) = env.map(&keys, &numbers).and_then(Map::of) else {
             unreachable!("more than 32 distinct keys make a trie")
         };
-        let model = (1..levels()).fold(root.node().child(hash), |branch, depth| {
-            let branch = branch.filter(|&branch| Leaf::of(branch).is_none())?;
-            Node::known(branch).child(hash >> (depth * LEVEL_BITS))
-        });
+        let model = trie::descend(root, hash);
         let Some(model) = model else { unreachable!("keys with one hash share a path") };
         imitate(ctx, model, leaves)
     })

@@ -413,8 +413,13 @@ impl Leaf {
 
     /// Of a leaf that the caller owns.
     #[inline(always)]
-    pub fn set(self, key: Term, value: Term) {
+    pub fn set_key(self, key: Term) {
         self.slot(0).set(key);
+    }
+
+    /// Of a leaf that the caller owns.
+    #[inline(always)]
+    pub fn set_value(self, value: Term) {
         self.slot(1).set(value);
     }
 
@@ -441,8 +446,8 @@ impl Slot {
 impl Owner {
     /// For a young root that nothing else refers to.
     #[inline(always)]
-    pub fn of(ctx: &Ctx, root: Root) -> Owner {
-        let floor = root.term().raw() as usize;
+    pub fn of(ctx: &Ctx, root: Term) -> Owner {
+        let floor = root.raw() as usize;
         Owner { floor, span: ctx.abi.hp as usize - floor }
     }
 

@@ -6,7 +6,7 @@ use crate::term::Term;
 /// It holds terms that the collector does not know of, so it must forget them when terms move.
 pub struct Memo {
     /// The last trie in which a key was found, with the leaf.
-    found: (Term, Option<Leaf>),
+    found: (Term, Term),
     /// A bit for each size that has an entry in `growths`, and in `shapes`.
     known_growths: u64,
     known_shapes: u64,
@@ -19,7 +19,7 @@ pub struct Memo {
 impl Default for Memo {
     fn default() -> Memo {
         Memo {
-            found: (Term::NIL, None),
+            found: (Term::NIL, Term::NIL),
             known_growths: 0,
             known_shapes: 0,
             growths: [(Term::NIL, Term::NIL, 0); _],
@@ -43,12 +43,12 @@ impl Memo {
 
     #[inline(always)]
     pub(super) fn note_leaf(&mut self, map: Term, leaf: Leaf) {
-        self.found = (map, Some(leaf));
+        self.found = (map, leaf.term());
     }
 
     #[inline(always)]
     pub(super) fn leaf(&self, map: Term) -> Option<Leaf> {
-        self.found.1.filter(|_| self.found.0 == map)
+        if self.found.0 == map { Leaf::of(self.found.1) } else { None }
     }
 
     #[inline]

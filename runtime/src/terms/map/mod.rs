@@ -11,21 +11,29 @@ mod walk;
 pub use layout::{Flat, MAX_FLAT, Map, compare_as_keys_in_vm};
 pub use memo::Memo;
 
-use super::equal::equal;
+use super::equal::{self, equal};
 use super::hash;
 use crate::ctx::Ctx;
 use crate::term::{Fallible, Term};
 use crate::{atoms, erts};
-use layout::{Owner, Root};
+use layout::{Leaf, Owner, Root};
 
 export! {
     #[inline(always)]
     fn map_get(ctx: &mut Ctx, map: Term, key: Term) -> Fallible {
+        // An immediate key needs no call, and so no register is saved for one.
         match Map::known(map) {
-            Map::Trie(root) if key.is_immediate() => get_from_trie(ctx, root, key),
-            Map::Flat(flat) if key.is_immediate() => get_from_flat(ctx, flat, key),
-            _ => get_by_object(ctx, map, key),
+            Map::Flat(flat) if key.is_immediate() => return get_from_flat(ctx, flat, key),
+            Map::Trie(root) if let Some(hash) = hash::at_a_glance(key) => {
+                match trie::descend(root, hash).map(Leaf::of) {
+                    Some(Some(leaf)) if leaf.key() == key => return found(ctx, map, leaf),
+                    Some(None) => {}
+                    _ => return Fallible::FAIL,
+                }
+            }
+            _ => {}
         }
+        get_any(ctx, map, key)
     }
 
     fn map_get_noting(ctx: &mut Ctx, map: Term, key: Term, hint: usize) -> Fallible {
@@ -56,19 +64,13 @@ export! {
     }
 
     fn map_put_owned(ctx: &mut Ctx, map: Term, key: Term, value: Term) -> Term {
-        let root = match Map::known(map) {
-            Map::Flat(flat) => return put_in_flat(ctx, flat, ctx.is_young(map), key, value),
-            Map::Trie(root) => own_trie(ctx, root),
-        };
-        // A put often follows a get of the same key.
-        if let Some(leaf) = ctx.memo.leaf(root.term())
-            && Owner::of(ctx, root).owns(leaf.term())
-            && equal(ctx, leaf.key(), key)
-        {
-            leaf.set(trie::surviving_key(leaf, key), value);
-            return map;
+        match leaf_just_found(ctx, map) {
+            Some(leaf) if equal::at_a_glance(leaf.key(), key) == Some(true) => {
+                leaf.set_value(value);
+                map
+            }
+            _ => put_owned(ctx, map, key, value),
         }
-        trie::put(ctx, root, key, value).term()
     }
 
     fn map_remove_owned(ctx: &mut Ctx, map: Term, key: Term) -> Term {
@@ -89,18 +91,41 @@ fn get_from_flat(ctx: &mut Ctx, flat: Flat, key: Term) -> Fallible {
 }
 
 #[inline(always)]
-fn get_from_trie(ctx: &mut Ctx, root: Root, key: Term) -> Fallible {
-    let hash = hash::of_key(ctx, key);
-    let Some(leaf) = trie::find(ctx, root, key, hash) else { return Fallible::FAIL };
-    ctx.memo.note_leaf(root.term(), leaf);
+fn found(ctx: &mut Ctx, map: Term, leaf: Leaf) -> Fallible {
+    ctx.memo.note_leaf(map, leaf);
     leaf.value().into()
 }
 
 #[inline(never)]
-fn get_by_object(ctx: &mut Ctx, map: Term, key: Term) -> Fallible {
+fn get_any(ctx: &mut Ctx, map: Term, key: Term) -> Fallible {
     match Map::known(map) {
-        Map::Trie(root) => get_from_trie(ctx, root, key),
         Map::Flat(flat) => get_from_flat(ctx, flat, key),
+        Map::Trie(root) => {
+            let hash = hash::of_key(ctx, key);
+            trie::find(ctx, root, key, hash).map_or(Fallible::FAIL, |leaf| found(ctx, map, leaf))
+        }
+    }
+}
+
+/// The leaf of an owned map that the last get found, if it can be written to. A put often follows a
+/// get of the same key.
+#[inline(always)]
+fn leaf_just_found(ctx: &Ctx, map: Term) -> Option<Leaf> {
+    ctx.memo.leaf(map).filter(|leaf| ctx.is_young(map) && Owner::of(ctx, map).owns(leaf.term()))
+}
+
+#[inline(never)]
+fn put_owned(ctx: &mut Ctx, map: Term, key: Term, value: Term) -> Term {
+    match (Map::known(map), leaf_just_found(ctx, map)) {
+        (Map::Flat(flat), _) => put_in_flat(ctx, flat, ctx.is_young(map), key, value),
+        (_, Some(leaf)) if equal(ctx, leaf.key(), key) => {
+            trie::overwrite(leaf, key, value);
+            map
+        }
+        (Map::Trie(root), _) => {
+            let root = own_trie(ctx, root);
+            trie::put(ctx, root, key, value).term()
+        }
     }
 }
 

@@ -15,23 +15,30 @@ pub const LEVEL_BITS: u32 = 4;
 
 /// How many levels of nodes use up the hash. Below them lie buckets.
 #[inline(always)]
-pub fn levels() -> u32 {
+fn levels() -> u32 {
     if release().has_wide_hash() { 16 } else { 8 }
 }
 
+/// The leaf or bucket that a hash leads to.
 #[inline(always)]
-pub fn find(ctx: &mut Ctx, root: Root, key: Term, mut hash: u64) -> Option<Leaf> {
+pub fn descend(root: Root, mut hash: u64) -> Option<Term> {
     let mut child = root.node().child(hash)?;
-    let mut depth = 1;
-    loop {
-        if let Some(leaf) = Leaf::of(child) {
-            return equal(ctx, leaf.key(), key).then_some(leaf);
+    for _ in 1..levels() {
+        if Leaf::of(child).is_some() {
+            break;
         }
-        if is_bucket_depth(depth) {
-            return bucket::find(ctx, child, key);
-        }
-        (depth, hash) = (depth + 1, hash >> LEVEL_BITS);
+        hash >>= LEVEL_BITS;
         child = Node::known(child).child(hash)?;
+    }
+    Some(child)
+}
+
+#[inline(always)]
+pub fn find(ctx: &mut Ctx, root: Root, key: Term, hash: u64) -> Option<Leaf> {
+    let end = descend(root, hash)?;
+    match Leaf::of(end) {
+        Some(leaf) => equal(ctx, leaf.key(), key).then_some(leaf),
+        None => bucket::find(ctx, end, key),
     }
 }
 
@@ -43,13 +50,20 @@ fn is_bucket_depth(depth: u32) -> bool {
 /// The key to store when a leaf gets a new value. The VM stores the new key, which can only be told
 /// from the old while the two zeros are the same key. Keeping the old lets the new one die young.
 #[inline(always)]
-pub fn surviving_key(leaf: Leaf, key: Term) -> Term {
+fn surviving_key(leaf: Leaf, key: Term) -> Term {
     if release().zeros_differ() { leaf.key() } else { key }
+}
+
+/// Of a leaf that the caller owns.
+#[inline(always)]
+pub fn overwrite(leaf: Leaf, key: Term, value: Term) {
+    leaf.set_key(surviving_key(leaf, key));
+    leaf.set_value(value);
 }
 
 #[inline(never)]
 pub fn put(ctx: &mut Ctx, root: Root, key: Term, value: Term) -> Root {
-    let owner = Owner::of(ctx, root);
+    let owner = Owner::of(ctx, root.term());
     let whole_hash = hash::of_key(ctx, key);
     let (mut depth, mut hash) = (1, whole_hash);
     let Some(mut slot) = root.node().slot(hash) else {
@@ -66,7 +80,7 @@ pub fn put(ctx: &mut Ctx, root: Root, key: Term, value: Term) -> Root {
                 break fork(ctx, [(leaf, leaf_hash), (new, whole_hash)], depth);
             }
             if owner.owns(child) {
-                leaf.set(surviving_key(leaf, key), value);
+                overwrite(leaf, key, value);
             } else {
                 slot.set(Leaf::new(ctx, surviving_key(leaf, key), value).term());
             }
@@ -112,7 +126,7 @@ fn fork(ctx: &mut Ctx, [(a, a_hash), (b, b_hash)]: [(Leaf, u64); 2], depth: u32)
 
 /// Without one of its leaves, whose key has this hash.
 pub fn remove(ctx: &mut Ctx, root: Root, leaf: Leaf, hash: u64) -> Root {
-    let removal = Removal { owner: Owner::of(ctx, root), leaf, hash };
+    let removal = Removal { owner: Owner::of(ctx, root.term()), leaf, hash };
     let node = match root.node().slot(hash) {
         Some(slot) if slot.get() != leaf.term() => {
             slot.set(removal.below(ctx, slot.get(), 1));
