@@ -5,6 +5,9 @@ use crate::Error;
 use logos::Logos;
 use std::ops::Range;
 
+/// Far past what `MAX_DEPTH` allows. It stops the parser's stack from growing with such a text.
+const MAX_OPEN: i32 = 100_000;
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\x0B\x0C]+")]
 #[rustfmt::skip]
@@ -105,13 +108,15 @@ impl Position {
 pub struct Lexer<'text> {
     tokens: logos::Lexer<'text, Token>,
     count: usize,
+    /// How many parentheses and braces are open. A string nests square brackets without limit.
+    open: i32,
 }
 
 impl<'text> Lexer<'text> {
     pub fn new(text: &'text str) -> Lexer<'text> {
         let mut tokens = Token::lexer(text);
         tokens.bump(text.strip_prefix('\u{feff}').map_or(0, |rest| text.len() - rest.len()));
-        Lexer { tokens, count: 0 }
+        Lexer { tokens, count: 0, open: 0 }
     }
 
     #[cold]
@@ -124,6 +129,11 @@ impl<'text> Lexer<'text> {
                 .with_hint("the file may be truncated; generate it again with `erlc +to_core`"),
             _ => Error::new(span, format!("unexpected character {first:?}")),
         }
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Error {
+        Error::new(self.tokens.span(), format!("brackets nest more than {MAX_OPEN} levels deep"))
     }
 
     #[cold]
@@ -149,6 +159,11 @@ impl Iterator for Lexer<'_> {
                 Ok(_) if self.count == MAX_TOKENS => return Some(Err(self.too_long())),
                 Ok(token) => {
                     self.count += 1;
+                    self.open += i32::from(matches!(token, Token::OpenParen | Token::OpenBrace));
+                    self.open -= i32::from(matches!(token, Token::CloseParen | Token::CloseBrace));
+                    if self.open > MAX_OPEN {
+                        return Some(Err(self.too_deep()));
+                    }
                     let span = self.tokens.span();
                     let start = Position { offset: span.start as u32, line };
                     return Some(Ok((start, token, Position { offset: span.end as u32, line: 0 })));
