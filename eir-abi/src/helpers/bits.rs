@@ -19,8 +19,9 @@ helpers! {
     // Construction. These two fail if the VM should do it.
     /// A binary to fill, of this many bits rounded up to whole bytes.
     BIN_NEW = Mutates bin_new(Word) -> Fallible;
-    /// `(bin, start, end, bits)`: a buffer that starts with that slice, and has `bits` more claimed.
-    BIN_GROW = Mutates bin_grow(Bin, Word, Word, Word) -> Fallible;
+    /// `(bin, start, end, bits, [])`: a buffer that starts with that slice, and has `bits` more
+    /// claimed. If it gives a cons, there is more to copy: call it again with that in place of `[]`.
+    BIN_GROW = Mutates bin_grow(Bin, Word, Word, Word, Term) -> Fallible;
     /// `(bin, position, bits, integer, flags)`
     PUT_INTEGER = Mutates put_integer(Bin, Word, Word, Term, Word) -> Word;
     /// `(word, bits)`: up to 64 bits in little-endian order, as a big-endian number.

@@ -7,7 +7,8 @@ mod writer;
 
 use eir_abi::bitstrings::HEAP_BYTES;
 use eir_abi::helpers::bits::{BIN_GROW, BIN_NEW};
-use eir_ir::{Block, Builder, Edge, IntOp, IntTest, Op, Segment, SegmentKind, Type, Value};
+use eir_ir::TypeTest;
+use eir_ir::{Block, Builder, Const, Edge, IntOp, IntTest, Op, Segment, SegmentKind, Type, Value};
 use pieces::{Offset, Piece, Pieces, Slice};
 use segments::Checker;
 
@@ -54,7 +55,12 @@ fn append(b: &mut Builder, base: Slice, pieces: &[Piece], defer: Block) -> Value
     b.branch(has_room, Edge::new(claimed, &[base.bin]), grow);
 
     b.enter(grow);
-    let buffer = b.attempt(Op::Runtime(&BIN_GROW), &[base.bin, base.start, end, extra], defer);
+    let (step, nil) = (b.new_block(&[Type::Term]), b.constant(Const::nil()));
+    b.jump(step, &[nil]);
+    let args = [base.bin, base.start, end, extra, b.enter(step)[0]];
+    let buffer = b.attempt(Op::Runtime(&BIN_GROW), &args, defer);
+    let has_more = b.op(Op::Is(TypeTest::Cons), &[buffer]);
+    b.leave_if(has_more, Edge::new(step, &[buffer]));
     let buffer = b.op(Op::BinOpen, &[buffer]);
     b.jump(claimed, &[buffer]);
 

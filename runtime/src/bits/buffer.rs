@@ -20,6 +20,10 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 /// Room is released to generated code this much at a time, so that filling it is charged for.
 const STRIDE_BITS: usize = 8 << 15;
 
+/// A buffer moves this much in a step. Writing to pages for the first time is slow.
+const MOVE_BITS: usize = 8 << 18;
+const FRESH_BYTE_WORK: usize = 2;
+
 /// A trip into the VM costs about as much as copying this many bytes.
 const TRIP_BYTES: usize = 1024;
 
@@ -67,18 +71,24 @@ fn this_process(ctx: &Ctx) -> u64 {
 }
 
 export! {
-    /// A buffer that starts with `start..end` of `base`, and has the next `extra` bits claimed.
-    pub fn bin_grow(ctx: &mut Ctx, base: Term, start: usize, end: usize, extra: usize) -> Fallible {
+    pub fn bin_grow(
+        ctx: &mut Ctx,
+        base: Term,
+        start: usize,
+        end: usize,
+        extra: usize,
+        progress: Term,
+    ) -> Fallible {
         if start == 0 && extra == 0 {
-            return base.into();
+            base.into()
+        } else if end - start + extra <= HEAP_BYTES * 8 {
+            short_buffer(ctx, base, start..end, extra).into()
+        } else if let Some((buffer, moved)) = progress.as_cons() {
+            let source = Bits::known(base).part(start..end);
+            moved.as_small().map(|moved| move_to(ctx, buffer, source, moved as usize)).into()
+        } else {
+            long_buffer(ctx, base, start..end, extra).into()
         }
-        if extra > STEP_BYTES * 8 {
-            return Fallible::FAIL;
-        }
-        if end - start + extra <= HEAP_BYTES * 8 {
-            return short_buffer(ctx, base, start..end, extra).into();
-        }
-        long_buffer(ctx, base, start..end, extra).into()
     }
 }
 
@@ -108,6 +118,9 @@ fn short_buffer(ctx: &mut Ctx, base: Term, range: Range<usize>, extra: usize) ->
 
 #[inline(never)]
 fn long_buffer(ctx: &mut Ctx, base: Term, range: Range<usize>, extra: usize) -> Option<Term> {
+    if extra > STEP_BYTES * 8 {
+        return None;
+    }
     let (bits, used) = (Bits::known(base), range.len() + extra);
     let accumulates = match resource_ending_at(ctx, base, range.end) {
         Some(resource)
@@ -122,13 +135,20 @@ fn long_buffer(ctx: &mut Ctx, base: Term, range: Range<usize>, extra: usize) -> 
     };
     let needed = used.div_ceil(8);
     let capacity = if accumulates { grown(needed) } else { needed.next_multiple_of(8) };
-    let buffer = allocate(ctx, capacity, used);
-    // SAFETY: the buffer is new.
-    bits.part(range).write(unsafe { layout::unfinished(buffer) }, 0);
-    Some(buffer)
+    let buffer = allocate(ctx, capacity, used, extra);
+    Some(move_to(ctx, buffer, bits.part(range), 0))
 }
 
-/// Large buffers grow faster: each move is then a long step, and pages not yet written cost nothing.
+/// Copies more of `source` to a new buffer. Gives the buffer, or `[buffer | bits moved]`.
+fn move_to(ctx: &mut Ctx, buffer: Term, source: Bits, moved: usize) -> Term {
+    let end = source.len().min(moved + MOVE_BITS);
+    // SAFETY: the program sees the buffer only when it is whole.
+    source.part(moved..end).write(unsafe { layout::unfinished(buffer) }, moved);
+    ctx.charge((end - moved) / 8 * FRESH_BYTE_WORK);
+    if end == source.len() { buffer } else { ctx.cons(buffer, Term::small(end as i64)) }
+}
+
+/// Large buffers grow faster: moves are then long, and pages not yet written cost nothing.
 fn grown(needed: usize) -> usize {
     let factor = if (STEP_BYTES / 2..64 * STEP_BYTES).contains(&needed) { 4 } else { 2 };
     (needed * factor).max(LEAST_CAPACITY)
@@ -137,8 +157,7 @@ fn grown(needed: usize) -> usize {
 /// To copy a binary that someone else appends to in place would make them copy it back. So the VM
 /// appends to it until those trips have cost as much as the copy, which bounds the loss either way.
 fn leaves_to_vm(ctx: &mut Ctx, base: Term, bytes: usize) -> bool {
-    let has_other_writer = layout::is_writable(base) || layout::is_resource(base);
-    if !has_other_writer && bytes <= STEP_BYTES {
+    if !layout::is_writable(base) && !layout::is_resource(base) {
         return false;
     }
     let spent = &mut ctx.binaries.spent_on_trips;
@@ -189,10 +208,10 @@ fn extend(
     layout::sub_binary(ctx, base, range.start..range.end + room)
 }
 
-fn allocate(ctx: &mut Ctx, capacity: usize, used: usize) -> Term {
+fn allocate(ctx: &mut Ctx, capacity: usize, used: usize, extra: usize) -> Term {
     let capacity_bits = capacity * 8;
     let limit = (used + STRIDE_BITS).min(capacity_bits);
-    layout::account(ctx, capacity, limit / 8);
+    layout::account(ctx, capacity, (limit - used + extra) / 8);
     let header =
         Resource { claims: Claims { used, limit }, owner: this_process(ctx), capacity_bits };
     // SAFETY: the object has room for the header and the data, and the term keeps it alive.

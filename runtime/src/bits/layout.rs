@@ -161,10 +161,21 @@ pub fn heap_binary<'a>(ctx: &mut Ctx, bits: usize) -> (Term, &'a mut [u8]) {
     let object = ctx.alloc(HEAP_DATA_WORD + bytes.div_ceil(8));
     // SAFETY: the room is fresh, and any bytes will do for its data.
     unsafe {
-        object.write(heap_header(release(), bytes as u64));
-        object.add(1).write(heap_size_word(release(), bits as u64));
         let data = object.add(HEAP_DATA_WORD).cast();
-        (Term::from_object(object), std::slice::from_raw_parts_mut(data, bytes))
+        (start_heap_binary(object, bits), std::slice::from_raw_parts_mut(data, bytes))
+    }
+}
+
+/// # Safety
+/// There must be fresh room at `object` for a heap binary of this size.
+#[inline]
+unsafe fn start_heap_binary(object: *mut u64, bits: usize) -> Term {
+    let (release, bits) = (release(), bits as u64);
+    // SAFETY: the caller's promise.
+    unsafe {
+        object.write(heap_header(release, bits.div_ceil(8)));
+        object.add(1).write(heap_size_word(release, bits));
+        Term::from_object(object)
     }
 }
 
@@ -219,11 +230,36 @@ pub fn slice(ctx: &mut Ctx, term: Term, range: Range<usize>) -> Term {
     if len == whole.len() {
         return term;
     }
+    match whole.window::<HEAP_BYTES>(range.start) {
+        Some(window) if len <= HEAP_BYTES * 8 && len.is_multiple_of(8) => {
+            prefix(ctx, window, len / 8)
+        }
+        _ => any_slice(ctx, term, range),
+    }
+}
+
+/// To copy the whole window is quicker than to branch on the length.
+#[inline]
+fn prefix<const N: usize>(ctx: &mut Ctx, window: &[u8; N], bytes: usize) -> Term {
+    const { assert!(N <= HEAP_BYTES && N.is_multiple_of(8)) };
+    let object = ctx.alloc(HEAP_DATA_WORD + N / 8);
+    let bytes = bytes.min(N);
+    // SAFETY: the room is fresh, and what is given back lies after the binary's last word.
+    unsafe {
+        object.add(HEAP_DATA_WORD).cast::<[u8; N]>().write(*window);
+        ctx.truncate(object.add(HEAP_DATA_WORD + bytes.div_ceil(8)));
+        start_heap_binary(object, bytes * 8)
+    }
+}
+
+#[inline(never)]
+fn any_slice(ctx: &mut Ctx, term: Term, range: Range<usize>) -> Term {
+    let len = range.end - range.start;
     if len > HEAP_BYTES * 8 {
         return sub_binary(ctx, term, range);
     }
     let (copy, out) = heap_binary(ctx, len);
-    whole.part(range).write(out, 0);
+    Bits::known(term).part(range).write(out, 0);
     if len.is_multiple_of(8) || release().has_binary_handles() {
         copy
     } else {

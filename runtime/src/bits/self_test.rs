@@ -60,9 +60,12 @@ fn slices(ctx: &mut Ctx, whole: Term) -> Outcome {
 }
 
 fn appending(ctx: &mut Ctx, whole: Term) -> Outcome {
-    let first = buffer::bin_grow(ctx, whole, 0, 800, 8).get().ok_or("buffers can be made")?;
+    let first =
+        buffer::bin_grow(ctx, whole, 0, 800, 8, Term::NIL).get().ok_or("buffers can be made")?;
     let slice = layout::slice(ctx, first, 0..808);
-    let second = buffer::bin_grow(ctx, slice, 0, 808, 8).get().ok_or("buffers can be extended")?;
+    let second = buffer::bin_grow(ctx, slice, 0, 808, 8, Term::NIL)
+        .get()
+        .ok_or("buffers can be extended")?;
     buffer::forget_buffers(ctx);
     let [first, second] = [first, second].map(Bits::known);
     let is_kept = first.part(0..800).same(Bits::known(whole).part(0..800));

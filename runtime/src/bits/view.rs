@@ -60,6 +60,13 @@ impl<'a> Bits<'a> {
         Bits::new(self.bytes, self.offset + range.start, range.end - range.start)
     }
 
+    /// The bytes from `position` on, if it lies between two and there are that many.
+    #[inline]
+    pub fn window<const N: usize>(self, position: usize) -> Option<&'a [u8; N]> {
+        let start = Some(self.offset + position).filter(|start| start.is_multiple_of(8))?;
+        self.bytes.get(start / 8..)?.first_chunk()
+    }
+
     /// Up to 64 bits, as an unsigned number.
     #[inline]
     pub fn word(self, position: usize, bits: usize) -> u64 {
