@@ -9,8 +9,8 @@ use eir_ir::{Block, Builder, Case, Edge, IntOp, IntTest, Op, Terminator, Type, T
 /// What a question branches on.
 pub enum Subject {
     Value(Value),
-    /// The question has been answered with yes on this path.
-    Settled,
+    /// The question has been answered on this path.
+    Known(Answer),
     /// Two words whose difference is the answer.
     Distance {
         from: Value,
@@ -32,11 +32,14 @@ pub fn prepare(
     question: Question,
 ) -> Subject {
     let place = match question {
-        Question::Value(place) => place,
+        Question::Value(place) => match facts.answers.get(&place) {
+            Some(&answer) => return Subject::Known(answer),
+            None => place,
+        },
         Question::Bits { cursor, offset, width } => places.read(cursor, offset, width),
         Question::AtLeast(cursor, bits) => {
             if facts.available.get(&cursor).is_some_and(|&known| known >= bits) {
-                return Subject::Settled;
+                return Subject::Known(Answer::Truth(true));
             }
             let position = places.position(cursor, bits);
             places.op(Op::IntTest(IntTest::Le), &[position, cursor.end])
@@ -70,8 +73,9 @@ pub fn branch(
     default: Block,
 ) {
     let first = targets.first().map_or(default, |&(_, block)| block);
+    let target = |answer| targets.iter().find(|arm| arm.0 == answer).map_or(default, |arm| arm.1);
     match (subject, targets) {
-        (Subject::Settled, _) => builder.jump(first, &[]),
+        (Subject::Known(answer), _) => builder.jump(target(answer), &[]),
         (Subject::Character { encoding, inputs, code, after }, _) => {
             let [bin, position, end, unit] = inputs;
             let decoder = Decoder { bin, position, end, first: unit, failure: default };
@@ -89,9 +93,7 @@ pub fn branch(
             switch(builder, distance, targets, default);
         }
         (Subject::Value(value), _) if builder.function.values[value] == Type::Bool => {
-            let target = |truth| targets.iter().find(|target| target.0 == Answer::Truth(truth));
-            let [yes, no] =
-                [true, false].map(|truth| target(truth).map_or(default, |found| found.1));
+            let [yes, no] = [true, false].map(Answer::Truth).map(target);
             builder.branch(value, yes, no);
         }
         (Subject::Value(word), &[(Answer::Word(expected), _)]) => {

@@ -1,6 +1,7 @@
 //! The values that patterns look at, as expressions. Equal expressions are one place, which is how
 //! clauses come to share their loads and tests.
 
+use super::rows::Answer;
 use super::utf::Encoding;
 use cranelift_entity::{EntityRef, entity_impl};
 use eir_ir::{Args, Builder, IntOp, IntTest, Op, Value};
@@ -45,6 +46,7 @@ pub struct Places(IndexSet<Source, FxBuildHasher>);
 #[derive(Clone, Default)]
 pub struct Facts {
     pub values: FxHashMap<Place, Value>,
+    pub answers: FxHashMap<Place, Answer>,
     /// How many bits are known to follow each cursor.
     pub available: FxHashMap<Cursor, u64>,
 }

@@ -75,6 +75,7 @@ impl Tree<'_> {
             targets.into_iter().zip(branches.into_values()).zip(copies)
         {
             match (question, answer) {
+                (Question::Value(place), _) => _ = facts.answers.insert(place, answer),
                 (Question::AtLeast(cursor, bits), _) => facts.learn(cursor, bits),
                 (Question::Length(cursor), Answer::Word(bits)) => {
                     facts.learn(cursor, bits as u64);
