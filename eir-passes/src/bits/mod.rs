@@ -3,6 +3,8 @@
 
 mod pieces;
 mod segments;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use eir_abi::bitstrings::HEAP_BYTES;
