@@ -177,6 +177,8 @@ macro_rules! ops {
 ops! {
     // Terms.
     Const(Const) "const" () -> Term, Pure;
+    /// What a failed operation gives.
+    Fail "fail" () -> Term, Pure;
     Is(TypeTest) "is" (Term) -> Bool, Pure;
     Failed "failed" (Term) -> Bool, Pure;
     Compare(Comparison) "compare" (Term, Term) -> Bool, Pure;
@@ -194,6 +196,8 @@ ops! {
     Assume(TypeTest) "assume" (Term) -> Term, Pure;
     /// Its argument, which is known to leave this remainder when divided by 8.
     Offset(u32) "offset" (Word) -> Word, Pure;
+    /// Does nothing, but its block is not cold, though only cold blocks may lead there.
+    Warm "warm" () -> Unit, Writes;
     /// Tests the terms' own words: equality with an immediate, or the order of two small integers.
     TermTest(IntTest) "term_test" (Term, Term) -> Bool, Pure;
     /// `add`, `sub`, `mul`, `band`, `bor` or `bxor` of small integers. Fails unless the result is one.
@@ -354,7 +358,7 @@ impl Op {
     }
 
     pub fn is_constant(self) -> bool {
-        matches!(self, Op::Const(_) | Op::Word(_) | Op::Float(_) | Op::Bool(_))
+        matches!(self, Op::Const(_) | Op::Fail | Op::Word(_) | Op::Float(_) | Op::Bool(_))
     }
 }
 

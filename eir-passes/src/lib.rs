@@ -9,6 +9,7 @@ mod interface;
 mod link;
 mod lower;
 pub mod matching;
+mod opt;
 mod pipeline;
 
 pub use interface::{Compiled, Job, Library, Manifest, Options, PRELUDE_MODULE, Trip, TripReason};

@@ -1,74 +1,220 @@
 //! The passes, in order.
 
+use crate::edit::drop_unreached;
 use crate::link::{Linker, funs};
+use crate::opt::inline::{self, Appetite};
+use crate::opt::specialise::Specialiser;
+use crate::opt::types::Goals;
+use crate::opt::{
+    self, branches, finite, loops, owned, recursion, simplify, sink, speculate, unbox,
+};
 use crate::{Compiled, Job, Library, Manifest, Options, cps, lower, matching};
-use eir_ir::{Program, Stage};
+use eir_ir::{Function, Program, Stage};
 use std::time::{Duration, Instant};
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+#[derive(Clone, Copy, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+enum Optimisation {
+    Simplify,
+    Loops,
+    Branches,
+    Inline,
+    Specialise,
+    Types,
+    Select,
+    Thread,
+    ListLoops,
+    Unbox,
+    Sink,
+    Recursion,
+    Speculate,
+    FiniteChecks,
+    OwnedMaps,
+}
+use Optimisation::*;
+
+impl Optimisation {
+    /// The lowest `-O` at which it runs.
+    fn level(self) -> u8 {
+        match self {
+            Simplify | Loops | Branches | Inline | Specialise | Types | Select => 1,
+            Thread | ListLoops | Unbox | Sink | Recursion | Speculate | FiniteChecks
+            | OwnedMaps => 2,
+        }
+    }
+}
 
 pub fn optimisation_names() -> Vec<&'static str> {
-    Vec::new()
+    Optimisation::iter().map(Into::into).collect()
 }
 
 struct Runner<'a> {
     options: &'a Options,
+    program: Program,
+    specialiser: Specialiser,
     timings: Vec<(&'static str, Duration)>,
 }
 
-impl Runner<'_> {
-    fn step<T>(
-        &mut self,
-        name: &'static str,
-        program: &mut Program,
-        pass: impl FnOnce(&mut Program) -> T,
-    ) -> T {
+pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
+    let options = job.options;
+    let mut runner = Runner::new(options, Program::default());
+    let mut manifest = Manifest::default();
+    let mut linker = Linker::new(&job, library);
+    runner.step("link", |program| (*program, manifest.refused) = linker.link_tagged(job.tagged));
+    manifest.entries = runner.program.exports.iter().map(|name| name.mfa).collect();
+    runner.specialiser = Specialiser::new(&runner.program);
+
+    runner.all(&[Simplify, Loops, Branches]);
+    runner.remove_funs(&mut linker, Appetite::Light);
+    // Lists are built in loops before those are inlined, and only then do funs in tuples come to light.
+    runner.run(ListLoops);
+    runner.remove_funs(&mut linker, Appetite::Full);
+    runner.run(ListLoops);
+    runner.until_settled(3, &[Unbox, Types]);
+    runner.remove_funs(&mut linker, Appetite::Full);
+    manifest.lambdas = runner.step("funs", funs::resolve);
+    runner.inline(Appetite::Full);
+    runner.all(&[Recursion, Branches]);
+    runner.until_settled(4, &[Types, Unbox]);
+
+    // Speculation comes when all that can be proved has been, and no more code will move into a loop.
+    runner.all(&[Sink, Speculate]);
+    runner.until_settled(2, &[Types]);
+    runner.until_settled(3, &[Unbox, Types]);
+    runner.step("starts", opt::fix_starts);
+    runner.all(&[Types, FiniteChecks, Sink, Branches, OwnedMaps]);
+    if runner.is_on(Types) {
+        let goals =
+            Goals { release: options.release, select: false, thread: false, mark_offsets: true };
+        runner.step("offsets", |program| opt::use_types(program, goals));
+    }
+    runner.step("unreached", drop_unreached);
+    manifest.linked = linker.linked_modules();
+    manifest.trips = linker.trips(&runner.program, manifest.entries.len());
+
+    if options.until >= Stage::Cps {
+        runner.step("polls", cps::polls::run);
+        runner.step("cps", cps::run);
+    }
+    if options.until >= Stage::Low {
+        runner.step("lower", |program| {
+            lower::run(program, &mut manifest, job.companion, options.release)
+        });
+    }
+    Compiled { program: runner.program, manifest, timings: runner.timings }
+}
+
+impl<'a> Runner<'a> {
+    fn new(options: &'a Options, program: Program) -> Runner<'a> {
+        Runner { options, specialiser: Specialiser::new(&program), program, timings: Vec::new() }
+    }
+
+    fn step<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Program) -> T) -> T {
         let start = Instant::now();
-        let result = pass(program);
+        let result = pass(&mut self.program);
         match self.timings.iter_mut().find(|(known, _)| *known == name) {
             Some((_, total)) => *total += start.elapsed(),
             None => self.timings.push((name, start.elapsed())),
         }
         if self.options.verify
-            && let Err(error) = eir_ir::verify(program)
+            && let Err(error) = eir_ir::verify(&self.program)
         {
             panic!("after the pass {name}: {error}");
         }
         result
     }
-}
 
-pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
-    let options = job.options;
-    let mut runner = Runner { options, timings: Vec::new() };
-    let mut manifest = Manifest::default();
-    let mut program = Program::default();
-    let mut linker = Linker::new(&job, library);
-    runner.step("link", &mut program, |program| {
-        (*program, manifest.refused) = linker.link_tagged(job.tagged);
-    });
-    manifest.entries = program.exports.iter().map(|name| name.mfa).collect();
-    manifest.lambdas = runner.step("funs", &mut program, funs::resolve);
-    manifest.linked = linker.linked_modules();
-    manifest.trips = linker.trips(&program, manifest.entries.len());
-    if options.until >= Stage::Cps {
-        runner.step("polls", &mut program, cps::polls::run);
-        runner.step("cps", &mut program, cps::run);
+    fn is_on(&self, optimisation: Optimisation) -> bool {
+        let name: &str = optimisation.into();
+        self.options.level >= optimisation.level()
+            && !self.options.disabled.iter().any(|it| it == name)
     }
-    if options.until >= Stage::Low {
-        runner.step("lower", &mut program, |program| {
-            lower::run(program, &mut manifest, job.companion, options.release);
+
+    /// Whether it has done anything that another round could build on.
+    fn run(&mut self, optimisation: Optimisation) -> bool {
+        if !self.is_on(optimisation) {
+            return false;
+        }
+        let release = self.options.release;
+        let goals = Goals {
+            release,
+            select: self.is_on(Select),
+            thread: self.is_on(Thread),
+            mark_offsets: false,
+        };
+        let mut specialiser = std::mem::take(&mut self.specialiser);
+        let changed = self.step(optimisation.into(), |program| {
+            let mut each = |pass: fn(&mut Function)| program.functions.values_mut().for_each(pass);
+            match optimisation {
+                Simplify => each(simplify::run),
+                Loops => each(|function| {
+                    if loops::from_tail_calls(function) {
+                        simplify::run(function);
+                    }
+                }),
+                Branches => each(branches::run),
+                Sink => each(sink::run),
+                FiniteChecks => each(finite::run),
+                Recursion => recursion::run(program),
+                Speculate => speculate::run(program, release),
+                OwnedMaps => owned::run(program),
+                Inline => return inline::run(program, Appetite::Full),
+                Specialise => return specialiser.run(program),
+                Types | Select | Thread => return opt::use_types(program, goals),
+                ListLoops => return loops::from_list_recursion(program),
+                Unbox => return unbox::run(program),
+            }
+            false
         });
+        self.specialiser = specialiser;
+        changed
     }
-    Compiled { program, manifest, timings: runner.timings }
+
+    fn all(&mut self, optimisations: &[Optimisation]) -> bool {
+        optimisations.iter().fold(false, |changed, &next| self.run(next) | changed)
+    }
+
+    fn until_settled(&mut self, rounds: usize, optimisations: &[Optimisation]) {
+        (0..rounds).take_while(|_| self.all(optimisations)).for_each(drop);
+    }
+
+    fn inline(&mut self, appetite: Appetite) -> bool {
+        self.is_on(Inline) && self.step("inline", |program| inline::run(program, appetite))
+    }
+
+    /// Inlining shows which fun a call gets, and specialising for it gives more to inline.
+    fn remove_funs(&mut self, linker: &mut Linker, appetite: Appetite) {
+        const MAX_ROUNDS: usize = 10;
+        for _ in 0..MAX_ROUNDS {
+            let mut changed = self.inline(appetite);
+            self.run(Types);
+            changed |= self.run(Specialise);
+            changed |= self.step("link", |program| linker.link(program));
+            if !changed {
+                break;
+            }
+            self.all(&[Loops]);
+        }
+    }
 }
 
 /// Runs one pass by name, for tests.
 pub fn run_pass(name: &str, program: &mut Program, options: &Options) -> Result<(), String> {
     match name {
         "match" => program.functions.values_mut().for_each(matching::run),
+        "funs" => drop(funs::resolve(program)),
         "polls" => cps::polls::run(program),
         "cps" => cps::run(program),
         "lower" => lower::run(program, &mut Manifest::default(), "companion", options.release),
-        _ => return Err(format!("there is no pass named {name}")),
+        _ => {
+            let optimisation =
+                name.parse().map_err(|_| format!("there is no pass named {name}"))?;
+            program.functions.values_mut().for_each(crate::edit::tidy);
+            let mut runner = Runner::new(options, std::mem::take(program));
+            runner.run(optimisation);
+            *program = runner.program;
+        }
     }
     Ok(())
 }

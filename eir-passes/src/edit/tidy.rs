@@ -231,6 +231,7 @@ fn merge_blocks(function: &mut Function) {
     for &block in &order {
         while let Terminator::Jump(edge) = &function.blocks[block].end
             && counts[edge.block] == 1
+            && !(function.blocks[block].cold && is_warm(&function.blocks[edge.block]))
         {
             let edge = edge.clone();
             let next = std::mem::take(&mut function.blocks[edge.block]);
@@ -278,6 +279,10 @@ pub fn split_edges(function: &mut Function) {
     }
 }
 
+fn is_warm(block: &BlockData) -> bool {
+    block.insts.iter().any(|inst| inst.op == Op::Warm)
+}
+
 /// A block is cold if only cold blocks lead to it, or if it leads only to cold blocks.
 fn spread_cold(function: &mut Function) {
     for block in function.blocks.keys().rev() {
@@ -294,7 +299,7 @@ fn spread_cold(function: &mut Function) {
     let mut reached_hot: SecondaryMap<Block, bool> = SecondaryMap::new();
     reached_hot[function.entry] = true;
     for (block, data) in function.blocks.iter_mut() {
-        data.cold |= !reached_hot[block];
+        data.cold |= !reached_hot[block] && !is_warm(data);
         if !data.cold {
             data.end.successors().into_iter().for_each(|next| reached_hot[next] = true);
         }

@@ -19,6 +19,8 @@ use indexmap::IndexSet;
 use modules::Modules;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use bifs::applied;
+
 pub struct Linker<'a> {
     modules: Modules<'a>,
     bifs: FxHashMap<Mfa, &'static Bif>,
@@ -98,11 +100,13 @@ impl<'a> Linker<'a> {
         }
     }
 
-    /// Resolves every remote call, also those that optimisation has uncovered.
-    pub fn link(&mut self, program: &mut Program) {
+    /// Resolves every remote call, also those that optimisation has uncovered. Whether there were any.
+    pub fn link(&mut self, program: &mut Program) -> bool {
+        let mut found = false;
         for function in program.functions.values_mut() {
             if calls(function).any(|(_, call)| is_unresolved(call)) {
                 self.resolve(function);
+                found = true;
             }
         }
         loop {
@@ -118,7 +122,7 @@ impl<'a> Linker<'a> {
                 }
                 self.protocol_dispatcher(mfa)
             } else {
-                return;
+                return found;
             };
             self.resolve(&mut function);
             program.add(function);

@@ -79,9 +79,8 @@ impl Plan {
                 self.entered.insert(callee);
             }
             let data = &function.blocks[block];
-            let (Some(selector), Some(push)) = (pushed(function, block), data.insts.last()) else {
-                continue;
-            };
+            let push = data.insts.iter().rfind(|inst| matches!(inst.op, Op::PushFrame(_)));
+            let (Some(selector), Some(push)) = (pushed(function, block), push) else { continue };
             let handler = Some(Selector::new(selector.index() + 1))
                 .filter(|next| resumes.contains_key(next) && !own.contains(next));
             let frame = Frame { slots: function.types_of(&push.args), handler, loc: push.loc };
@@ -121,10 +120,10 @@ impl Plan {
 
 /// The frame that the call which ends `block` is to return to.
 pub fn pushed(function: &Function, block: Block) -> Option<Selector> {
-    match function.blocks[block].insts.last()?.op {
+    function.blocks[block].insts.iter().rev().find_map(|inst| match inst.op {
         Op::PushFrame(selector) => Some(selector),
         _ => None,
-    }
+    })
 }
 
 /// Whether nothing can come back to this continuation.

@@ -131,7 +131,7 @@ impl Lowering<'_, '_> {
                 match inst.op {
                     Op::PushFrame(_) if always_raises => {}
                     Op::PushFrame(selector) => self.push_frame(selector, &inst.args),
-                    op if op.is_constant() => {}
+                    op if op.is_constant() || op == Op::Warm => {}
                     op if Some(inst.result) == fused && super::tests::is_test(op) => {}
                     _ => self.lower_inst(inst),
                 }

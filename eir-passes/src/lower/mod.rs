@@ -80,6 +80,7 @@ impl Lowering<'_, '_> {
     fn get(&mut self, value: Value) -> Value {
         match self.defs.op(value) {
             Some(Op::Const(constant)) => self.constant(constant),
+            Some(Op::Fail) => self.word(eir_abi::layout::FAIL),
             Some(op) if op.is_constant() => self.b.op(op, &[]),
             _ => self.words[value].expect("blocks are lowered in dominator order"),
         }

@@ -57,9 +57,11 @@ export! {
     }
 
     fn map_own(ctx: &mut Ctx, map: Term) -> Term {
-        match Map::known(map) {
-            Map::Flat(flat) => flat.copy(ctx).term(),
-            Map::Trie(root) => root.copy(ctx).term(),
+        // A loop may be entered with any term, and test it only later.
+        match Map::of(map) {
+            Some(Map::Flat(flat)) => flat.copy(ctx).term(),
+            Some(Map::Trie(root)) => root.copy(ctx).term(),
+            None => map,
         }
     }
 

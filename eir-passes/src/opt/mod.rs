@@ -1,0 +1,39 @@
+//! The optimisations. Each leaves a correct program, so any of them can be switched off.
+
+pub mod branches;
+pub mod finite;
+mod fold;
+pub mod inline;
+pub mod loops;
+pub mod owned;
+pub mod recursion;
+pub mod simplify;
+pub mod sink;
+mod slots;
+pub mod specialise;
+pub mod speculate;
+pub mod types;
+pub mod unbox;
+
+use eir_ir::{Op, Program};
+use types::Goals;
+
+/// Infers types and applies them. Whether any control flow has changed.
+pub fn use_types(program: &mut Program, goals: Goals) -> bool {
+    crate::edit::drop_unreached(program);
+    let types = types::infer(program);
+    let mut changed = false;
+    for (name, function) in &mut program.functions {
+        changed |= types::apply(function, &types[name], goals);
+        if goals.mark_offsets { crate::edit::tidy(function) } else { simplify::run(function) }
+    }
+    changed
+}
+
+/// Once no more terms will be passed in parts, every bitstring that is opened starts at 0.
+pub fn fix_starts(program: &mut Program) {
+    let blocks = program.functions.values_mut().flat_map(|function| function.blocks.values_mut());
+    for inst in blocks.flat_map(|block| &mut block.insts).filter(|inst| inst.op == Op::BinStart) {
+        (inst.op, inst.args) = (Op::Word(0), Default::default());
+    }
+}

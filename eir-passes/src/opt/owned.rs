@@ -1,0 +1,123 @@
+//! Updates a map in place when nobody else can see it: it was made by an update or copied on the way
+//! into a loop, it has only been read and handed on since, and it is dead afterwards. Reads must not
+//! move after this pass.
+
+use super::slots::Slots;
+use crate::analysis::{CallGraph, Cfg, Defs, Liveness};
+use eir_abi::helpers::terms;
+use eir_ir::{Builder, FuncName, Function, Op, Program, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The update in place that does what `op` does.
+pub fn in_place(op: Op) -> Option<Op> {
+    match op {
+        Op::MapPut => Some(Op::Runtime(&terms::MAP_PUT_OWNED)),
+        Op::Runtime(helper) if helper == &terms::MAP_REMOVE => {
+            Some(Op::Runtime(&terms::MAP_REMOVE_OWNED))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the operation keeps no part of the structure of a map that is this argument.
+fn only_reads(op: Op, index: usize) -> bool {
+    matches!(op, Op::Is(_) | Op::Compare(_) | Op::TermTest(_) | Op::MapSize)
+        || (op == Op::MapGet && index == 0)
+}
+
+/// The values that are used again after they have been updated, stored or handed on.
+fn shared_values(function: &Function) -> FxHashSet<Value> {
+    let cfg = Cfg::new(function);
+    let live = Liveness::new(function, &cfg, |value| function.values[value] == eir_ir::Type::Term);
+    let mut shared = FxHashSet::default();
+    for &block in &cfg.order {
+        let data = &function.blocks[block];
+        let successors = data.end.successors();
+        let mut later: FxHashSet<Value> =
+            successors.iter().flat_map(|&next| live.at(next)).copied().collect();
+        if data.end.edges().len() < 2 {
+            shared.extend(data.end.uses().filter(|&value| !later.insert(value)));
+        }
+        later.extend(data.end.uses());
+        for inst in data.insts.iter().rev() {
+            for (index, &arg) in inst.args.iter().enumerate() {
+                if !later.insert(arg) && !only_reads(inst.op, index) {
+                    shared.insert(arg);
+                }
+            }
+        }
+    }
+    shared
+}
+
+pub fn run(program: &mut Program) {
+    let updates = |function: &Function| -> Vec<Value> {
+        let hot = function.blocks.values().filter(|block| !block.cold);
+        hot.flat_map(|block| &block.insts)
+            .filter(|inst| in_place(inst.op).is_some())
+            .map(|inst| inst.args[0])
+            .collect()
+    };
+    if program.functions.values().all(|function| updates(function).is_empty()) {
+        return;
+    }
+    let slots = Slots::new(program, &CallGraph::new(program));
+    let facts: FxHashMap<FuncName, (Defs, FxHashSet<Value>)> = program
+        .functions
+        .iter()
+        .map(|(&name, it)| (name, (Defs::new(it), shared_values(it))))
+        .collect();
+    let is_owned = |owned: &[bool], name: FuncName, value: Value| {
+        let (defs, shared) = &facts[&name];
+        match defs.op(value) {
+            // A literal is never written to.
+            Some(Op::Const(_)) => true,
+            _ if shared.contains(&value) => false,
+            Some(op) => in_place(op).is_some() || matches!(op, Op::MakeMap(_)),
+            None => owned[slots.of_param[&(name, value)]],
+        }
+    };
+
+    // Start from the slots that lead to an update, and give up those that a hot flow spoils.
+    let mut owned = vec![false; slots.is_fixed.len()];
+    for (&name, function) in &program.functions {
+        for map in updates(function).into_iter().filter(|map| !facts[&name].1.contains(map)) {
+            if let Some(&slot) = slots.of_param.get(&(name, map)) {
+                owned[slot] = true;
+            }
+        }
+    }
+    slots.spread(&mut owned, true, |_, _| true);
+    owned.iter_mut().zip(&slots.is_fixed).for_each(|(owned, fixed)| *owned &= !fixed);
+    let is_rare = |flow: &super::slots::Flow| {
+        flow.enters || program.functions[&flow.function].blocks[flow.block].cold
+    };
+    let mut settled = false;
+    while !std::mem::replace(&mut settled, true) {
+        for flow in slots.flows.iter().filter(|flow| !is_rare(flow)) {
+            if owned[flow.slot] && !is_owned(&owned, flow.function, flow.value) {
+                (owned[flow.slot], settled) = (false, false);
+            }
+        }
+    }
+
+    for (&name, function) in &mut program.functions {
+        for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
+            if let Some(op) = in_place(inst.op).filter(|_| is_owned(&owned, name, inst.args[0])) {
+                inst.op = op;
+            }
+        }
+    }
+    for flow in slots
+        .flows
+        .iter()
+        .filter(|flow| owned[flow.slot] && !is_owned(&owned, flow.function, flow.value))
+    {
+        let mut b = Builder::new(&mut program.functions[&flow.function], flow.block);
+        let copy = b.op(Op::Runtime(&terms::MAP_OWN), &[flow.value]);
+        let mut positions = 0..;
+        b.function.blocks[flow.block]
+            .end
+            .map_uses(|value| if positions.next() == Some(flow.position) { copy } else { value });
+    }
+}
