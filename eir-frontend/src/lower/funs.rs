@@ -16,23 +16,25 @@ pub struct Names {
     copies: FxHashMap<Mfa, u32>,
     /// `f/1`, for the definition being lowered.
     owner: String,
-    count: u32,
+    /// How many local functions, and how many funs, it has had so far.
+    counts: [u32; 2],
 }
 
 impl Names {
     pub fn new(definitions: Vec<Mfa>) -> Names {
         let taken = definitions.into_iter().collect();
-        Names { taken, copies: FxHashMap::default(), owner: String::new(), count: 0 }
+        Names { taken, copies: FxHashMap::default(), owner: String::new(), counts: [0; 2] }
     }
 
     pub fn enter(&mut self, definition: Mfa) {
         self.owner = format!("{}/{}", definition.name.as_str(), definition.arity);
-        self.count = 0;
+        self.counts = [0; 2];
     }
 
     fn next(&mut self, kind: &str) -> Atom {
-        self.count += 1;
-        let name = format!("-{}-{kind}-{}-", self.owner, self.count - 1);
+        let count = &mut self.counts[usize::from(kind == "fun")];
+        let name = format!("-{}-{kind}-{count}-", self.owner);
+        *count += 1;
         // It may become an atom in a stack trace.
         Atom::new(&name.chars().take(255).collect::<String>())
     }

@@ -2,7 +2,7 @@
 
 use super::constant::text_of;
 use super::lexer::Position;
-use super::tree::{Id, Kind, Module, Name, Node, PairOp, Tree};
+use super::tree::{Id, Ids, Kind, Module, Name, Node, PairOp, Tree};
 use super::{MAX_DEPTH, literal};
 use crate::Error;
 use cranelift_entity::EntityRef;
@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 /// The top level of a module.
 pub struct Outline {
     pub name: Atom,
-    pub exports: Vec<Id>,
-    pub attributes: Vec<Id>,
+    pub exports: Ids,
+    pub attributes: Ids,
     pub definitions: Vec<Id>,
 }
 
@@ -27,6 +27,7 @@ pub struct Assembler<'text> {
     names: FxHashMap<&'text str, Name>,
     pub nil: Const,
     file_key: Atom,
+    generated: Const,
     error: Option<Error>,
 }
 
@@ -42,6 +43,7 @@ impl<'text> Assembler<'text> {
             names: FxHashMap::default(),
             nil: Const::nil(),
             file_key: Atom::new("file"),
+            generated: Const::list(vec![Const::atom("compiler_generated")], Const::nil()),
             error: None,
         }
     }
@@ -82,17 +84,17 @@ impl<'text> Assembler<'text> {
             let message = format!("this expression nests more than {MAX_DEPTH} levels deep");
             self.fail(Error::new(start.to(end), message).with_hint("split it into functions"));
         }
-        let (line, start, end) = (start.line, start.offset, end.offset);
+        let (line, start, end) = (start.line(), start.offset(), end.offset());
         let node = Node { kind, start, end, line, height, is_literal, file: None, notes: None };
         self.tree.nodes.push(node);
         Id::new(self.tree.nodes.len() - 1)
     }
 
-    pub fn values(&mut self, start: Position, ids: Vec<Id>, end: Position) -> Id {
-        self.add(start, Kind::Values(ids.into()), end)
+    pub fn values(&mut self, start: Position, ids: Ids, end: Position) -> Id {
+        self.add(start, Kind::Values(ids), end)
     }
 
-    pub fn list(&mut self, start: Position, heads: Vec<Id>, tail: Option<Id>, end: Position) -> Id {
+    pub fn list(&mut self, start: Position, heads: Ids, tail: Option<Id>, end: Position) -> Id {
         let mut list = tail.unwrap_or_else(|| self.add(end, Kind::Literal(self.nil), end));
         for head in heads.into_iter().rev() {
             list = self.add(start, Kind::Cons(head, list), end);
@@ -149,7 +151,7 @@ impl<'text> Assembler<'text> {
     }
 
     /// `( node -| [annotations] )`, where `node` is the last node made before its annotations.
-    pub fn annotate(&mut self, start: Position, id: Id, annotations: Vec<Id>) -> Id {
+    pub fn annotate(&mut self, start: Position, id: Id, annotations: Ids) -> Id {
         let (mut line, mut file) = (None, None);
         let mut notes = self.tree[id].notes().to_vec();
         for annotation in annotations {
@@ -165,9 +167,17 @@ impl<'text> Assembler<'text> {
         }
         self.tree.nodes.truncate(id.index() + 1);
         let node = &mut self.tree.nodes[id.index()];
-        node.line = line.unwrap_or(node.line.max(start.line));
+        node.line = line.unwrap_or(node.line.max(start.line()));
         node.file = file.or(node.file);
         node.notes = (!notes.is_empty()).then(|| Const::list(notes, self.nil));
+        id
+    }
+
+    /// `( node -| ['compiler_generated'] )`. An inner annotation says more, so it is kept instead.
+    pub fn mark_generated(&mut self, start: Position, id: Id) -> Id {
+        let node = &mut self.tree.nodes[id.index()];
+        node.line = node.line.max(start.line());
+        node.notes.get_or_insert(self.generated);
         id
     }
 

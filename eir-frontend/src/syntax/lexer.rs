@@ -10,6 +10,7 @@ const MAX_OPEN: i32 = 100_000;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\x0B\x0C]+")]
+#[repr(u64)]
 #[rustfmt::skip]
 pub enum Token {
     #[token("module")] Module,
@@ -47,6 +48,8 @@ pub enum Token {
     #[token("~")] Tilde,
     #[token("->")] Arrow,
     #[token("-|")] Annotate,
+    /// The commonest annotation, with the parenthesis that closes it.
+    #[token("-| ['compiler_generated'] )")] Generated,
     #[token("=>")] Assoc,
     #[token(":=")] Exact,
     #[token("'", |lexer| quoted(lexer, b'\''))] Atom,
@@ -92,16 +95,27 @@ fn comment(lexer: &mut logos::Lexer<Token>) {
     lexer.bump(rest.find('\n').unwrap_or(rest.len()));
 }
 
+/// An offset and a line. Like a `Token` it is one whole word: the parser copies them all the time,
+/// and a copy stalls on narrower stores.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Position {
-    pub offset: u32,
-    /// From a `%% Line N` comment just before this token, or 0.
-    pub line: u32,
-}
+pub struct Position(u64);
 
 impl Position {
+    fn new(offset: usize, line: u32) -> Position {
+        Position(offset as u64 | u64::from(line) << 32)
+    }
+
+    pub fn offset(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// From a `%% Line N` comment just before this token, or 0.
+    pub fn line(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
     pub fn to(self, end: Position) -> Range<usize> {
-        self.offset as usize..end.offset as usize
+        self.offset() as usize..end.offset() as usize
     }
 }
 
@@ -144,29 +158,29 @@ impl<'text> Lexer<'text> {
 }
 
 impl Iterator for Lexer<'_> {
-    type Item = Result<(Position, Token, Position), Error>;
+    type Item = Result<(Position, Token, Position), Box<Error>>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let mut line = 0;
         loop {
             match self.tokens.next()? {
-                Err(()) => return Some(Err(self.bad_token())),
+                Err(()) => return Some(Err(self.bad_token().into())),
                 Ok(Token::Comment) => {
                     let number = self.tokens.slice().strip_prefix("%% Line ");
                     line = number.and_then(|text| text.trim_end().parse().ok()).unwrap_or(line);
                 }
-                Ok(_) if self.count == MAX_TOKENS => return Some(Err(self.too_long())),
+                Ok(_) if self.count == MAX_TOKENS => return Some(Err(self.too_long().into())),
                 Ok(token) => {
                     self.count += 1;
                     self.open += i32::from(matches!(token, Token::OpenParen | Token::OpenBrace));
                     self.open -= i32::from(matches!(token, Token::CloseParen | Token::CloseBrace));
                     if self.open > MAX_OPEN {
-                        return Some(Err(self.too_deep()));
+                        return Some(Err(self.too_deep().into()));
                     }
                     let span = self.tokens.span();
-                    let start = Position { offset: span.start as u32, line };
-                    return Some(Ok((start, token, Position { offset: span.end as u32, line: 0 })));
+                    let start = Position::new(span.start, line);
+                    return Some(Ok((start, token, Position::new(span.end, 0))));
                 }
             }
         }

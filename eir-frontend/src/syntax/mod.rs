@@ -37,12 +37,12 @@ pub fn parse(text: &str) -> Result<Module, Error> {
     let mut assembler = Assembler::new(text);
     let parsed = grammar::ModuleParser::new().parse(&mut assembler, Lexer::new(text));
     let outline = parsed.map_err(|error| explain(error, text))?;
-    assembler.finish(outline)
+    assembler.finish(*outline)
 }
 
-fn explain(error: ParseError<Position, Token, Error>, text: &str) -> Error {
+fn explain(error: ParseError<Position, Token, Box<Error>>, text: &str) -> Error {
     let (span, expected) = match error {
-        ParseError::User { error } => return error,
+        ParseError::User { error } => return *error,
         ParseError::UnrecognizedEof { location, .. } => {
             return Error::new(location.to(location), "the text ends before the module does")
                 .with_hint("the file may be truncated; generate it again with `erlc +to_core`");
@@ -57,7 +57,10 @@ fn explain(error: ParseError<Position, Token, Error>, text: &str) -> Error {
     let hint = match expected.len() {
         0 => "nothing may follow the module's `end`".to_owned(),
         _ if expected.iter().any(|token| token == "\"letrec\"") => "expected an expression".into(),
-        _ => format!("expected {}", expected.join(" or ").replace('"', "`")),
+        _ => {
+            let listed = expected.join(" or ").replace(" or generated", "");
+            format!("expected {}", listed.replace('"', "`"))
+        }
     };
     Error::new(span, format!("unexpected `{found}`")).with_hint(hint)
 }

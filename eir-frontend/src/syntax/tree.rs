@@ -4,6 +4,7 @@
 use crate::Error;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use eir_ir::{Atom, Const, Constant, Mfa};
+use smallvec::SmallVec;
 use std::ops::Index;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,7 +16,7 @@ entity_impl!(Id, "node");
 pub struct Name(u32);
 entity_impl!(Name, "name");
 
-pub type Ids = Box<[Id]>;
+pub type Ids = SmallVec<[Id; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PairOp {
@@ -106,6 +107,7 @@ pub enum Kind {
 
 impl Kind {
     /// Visits the nodes directly below this one, in the order of the text.
+    #[inline]
     pub fn each_child(&self, mut visit: impl FnMut(Id)) {
         let mut all = |ids: &[Id]| ids.iter().for_each(|&id| visit(id));
         match self {
@@ -245,8 +247,8 @@ impl Tree {
 pub struct Module {
     pub(crate) tree: Tree,
     pub(crate) name: Atom,
-    pub(crate) exports: Vec<Id>,
-    pub(crate) attributes: Vec<Id>,
+    pub(crate) exports: Ids,
+    pub(crate) attributes: Ids,
     pub(crate) definitions: Vec<Id>,
 }
 
