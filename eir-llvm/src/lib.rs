@@ -15,16 +15,26 @@ use inkwell::targets::FileType;
 
 /// The program is already optimised as a whole, so these only tidy what lowering expanded. Nothing
 /// inlines, unrolls or vectorises.
-fn pipeline(level: u8) -> Option<&'static str> {
-    match level {
-        0 => None,
-        1 => Some("function(simplifycfg,early-cse)"),
-        _ => Some(
-            "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,jump-threading,\
-             correlated-propagation,loop-mssa(licm),instcombine<no-verify-fixpoint>,adce,\
-             simplifycfg)",
-        ),
-    }
+fn pipeline(level: u8) -> Option<String> {
+    // With no bonus, a chain of tests stays a chain of branches.
+    const SIMPLIFY: &str = "simplifycfg<bonus-inst-threshold=0>";
+    const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+    let passes: &[&str] = match level {
+        0 => return None,
+        1 => &[SIMPLIFY, "early-cse"],
+        _ => &[
+            SIMPLIFY,
+            "early-cse",
+            COMBINE,
+            "jump-threading",
+            "correlated-propagation",
+            "loop-mssa(licm)",
+            COMBINE,
+            "adce",
+            SIMPLIFY,
+        ],
+    };
+    Some(format!("function({})", passes.join(",")))
 }
 
 pub fn emit(program: &Program, settings: &Settings) -> Result<Vec<u8>, Error> {
@@ -40,7 +50,7 @@ pub fn emit(program: &Program, settings: &Settings) -> Result<Vec<u8>, Error> {
     }
     if let Some(passes) = pipeline(settings.level) {
         module
-            .run_passes(passes, &machine, PassBuilderOptions::create())
+            .run_passes(&passes, &machine, PassBuilderOptions::create())
             .map_err(Error::internal)?;
     }
     let file_type = match settings.output {

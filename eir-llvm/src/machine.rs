@@ -2,10 +2,38 @@
 
 use eir_ir::target::{Cpu, Error, Isa, Settings};
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode};
 use inkwell::targets::{Target, TargetMachine, TargetTriple};
+use std::ffi::CStr;
+use std::sync::Once;
+
+/// LLVM takes these only as a command line, which holds for the whole process.
+const OPTIONS: &[&CStr] = &[
+    c"eirc",
+    // Ways into the middle of loops make them irreducible. There the usual estimate of frequencies
+    // takes cold blocks for hot ones, and the usual layout, which goes loop by loop, mixes the two.
+    c"-use-iterative-bfi-inference",
+    c"-enable-ext-tsp-block-placement",
+    // Rough frequencies will do. The default precision adds half to the compile time.
+    c"-iterative-bfi-precision=1e-6",
+    c"-iterative-bfi-max-iterations-per-block=100",
+    // It gives the heap pointer and the limit extra counters, which cost registers.
+    c"-disable-lsr",
+    // Tests of tags are predictable, so two jumps beat combining their flags.
+    c"-x86-br-merging-base-cost=-1",
+];
+
+#[allow(unsafe_code)]
+fn set_options() {
+    let arguments: Vec<_> = OPTIONS.iter().map(|option| option.as_ptr()).collect();
+    // SAFETY: the count is the array's, and all the strings are static and end in a zero.
+    unsafe { LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
+}
 
 pub fn create(settings: &Settings) -> Result<TargetMachine, Error> {
+    static OPTIONS_SET: Once = Once::new();
+    OPTIONS_SET.call_once(set_options);
     let (isa, cpu) = settings.machine()?;
     let config = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
     match isa {

@@ -107,6 +107,11 @@ impl<'c> Unit<'_, 'c> {
             public
         };
         self.add_attributes(declared, &["nounwind", "noinline"]);
+        // LLVM works out frequencies with care only for a function that seems to have a profile.
+        let count = self.context.i64_type().const_int(1 << 20, false);
+        let profile = [self.context.metadata_string("function_entry_count").into(), count.into()];
+        let profile = self.context.metadata_node(&profile);
+        declared.as_global_value().set_metadata(profile, self.context.get_kind_id("prof"));
         self.functions.insert(function.name, declared);
         declared
     }

@@ -81,3 +81,38 @@ block0(v0: float):
     let count = |mnemonic: &str| code.iter().filter(|word| *word == mnemonic).count();
     assert_eq!((count("vmulsd"), count("vaddsd"), count("callq")), (1, 1, 2), "{code:?}");
 }
+
+#[test]
+fn cold_ways_into_a_loop_leave_it_in_one_piece() {
+    let source = "
+stage low
+function t:f/0 -> () {
+block0(v0: word, v1: word):
+    switch v0, word 1 -> block4, word 2 -> block5, _ -> block1(v1)
+block1(v2: word):
+    v3: word = call_c hot v2
+    v4 = int_test lt v3, v1
+    branch v4, block4, block2(v3)
+block2(v5: word):
+    v6: word = call_c hot v5
+    v7 = int_test lt v6, v1
+    branch v7, block5, block3(v6)
+block3(v8: word):
+    v9: word = call_c hot v8
+    v10 = int_test lt v9, v1
+    branch v10, block1(v9), block6
+block4 cold:
+    v11: word = call_c cold v0
+    jump block2(v11)
+block5 cold:
+    v12: word = call_c cold v1
+    jump block3(v12)
+block6:
+    return
+}
+data ways public {
+    function t:f/0
+}";
+    let text = suite::text(source, &Settings { output: Output::Assembly, ..Settings::host() });
+    assert!(text.rfind("\thot").unwrap() < text.find("\tcold").unwrap(), "{text}");
+}
