@@ -57,8 +57,9 @@ macro_rules! bifs {
 
 mod bits;
 mod inline;
+mod library;
 mod terms;
 
 pub fn all() -> impl Iterator<Item = &'static Bif> {
-    [inline::ALL, terms::ALL, bits::ALL].into_iter().flatten()
+    [inline::ALL, terms::ALL, bits::ALL, library::ALL].into_iter().flatten()
 }

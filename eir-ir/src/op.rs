@@ -196,6 +196,8 @@ ops! {
     Assume(TypeTest) "assume" (Term) -> Term, Pure;
     /// Its argument, which is known to leave this remainder when divided by 8.
     Offset(u32) "offset" (Word) -> Word, Pure;
+    /// May be true if the term passes the test. It is, if that is proved soon enough.
+    IsProved(TypeTest) "is_proved" (Term) -> Bool, Pure;
     /// Does nothing, but its block is not cold, though only cold blocks may lead there.
     Warm "warm" () -> Unit, Writes;
     /// Tests the terms' own words: equality with an immediate, or the order of two small integers.

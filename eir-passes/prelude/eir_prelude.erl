@@ -7,6 +7,9 @@
 %%   eir:fail(M, F, Args)      the same, for a call that is sure to raise
 %%   eir:original(M, F, Args)  calls the library's own Erlang definition
 %%   eir:failed(Result)        tells whether one of the table's `eir' helpers failed
+%%   eir:is_proved_map(Term)   true only if the optimiser can prove it early on
+%%   eir:rarely()              marks the code after it as seldom run
+%%   eir:has_other_enumerables()  whether the program has streams or enumerables of its own
 %%
 %% M, F and the length of Args must be literal.
 -module(eir_prelude).
@@ -16,3 +19,4 @@
 -include("sort.hrl").
 -include("maps.hrl").
 -include("binaries.hrl").
+-include("enum.hrl").

@@ -67,12 +67,16 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
 
     runner.all(&[Simplify, Loops, Branches]);
     runner.remove_funs(&mut linker, Appetite::Light);
+    runner.step("proofs", opt::end_proofs);
+    runner.run(Types);
     // Lists are built in loops before those are inlined, and only then do funs in tuples come to light.
     runner.run(ListLoops);
     runner.remove_funs(&mut linker, Appetite::Full);
     runner.run(ListLoops);
     runner.until_settled(3, &[Unbox, Types]);
     runner.remove_funs(&mut linker, Appetite::Full);
+    runner.step("proofs", opt::end_proofs);
+    runner.all(&[Types, Sink]);
     manifest.lambdas = runner.step("funs", funs::resolve);
     runner.inline(Appetite::Full);
     runner.all(&[Recursion, Branches]);
@@ -187,6 +191,10 @@ impl<'a> Runner<'a> {
     fn remove_funs(&mut self, linker: &mut Linker, appetite: Appetite) {
         const MAX_ROUNDS: usize = 10;
         for _ in 0..MAX_ROUNDS {
+            // A fun that only cold code needs is made there, and so does not count as a caller.
+            if appetite == Appetite::Full {
+                self.run(Sink);
+            }
             let mut changed = self.inline(appetite);
             self.run(Types);
             changed |= self.run(Specialise);

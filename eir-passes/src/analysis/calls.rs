@@ -18,6 +18,15 @@ pub fn calls_mut(function: &mut Function) -> impl Iterator<Item = &mut Call> {
     })
 }
 
+/// The bodies of the native funs that a function makes, each with whether that is in cold code.
+pub fn fun_bodies(function: &Function) -> impl Iterator<Item = (FuncName, bool)> {
+    let insts = function.blocks.values().flat_map(|block| block.insts.iter().map(|inst| (inst.op, block.cold)));
+    insts.filter_map(|(op, cold)| match op {
+        Op::MakeFun(lambda) if !lambda.on_beam => Some((lambda.body, cold)),
+        _ => None,
+    })
+}
+
 /// A measure of the code that a function makes. A cold block counts as one.
 pub fn size(function: &Function) -> usize {
     let blocks = function.blocks.values().map(|block| {
@@ -60,7 +69,7 @@ impl CallGraph {
         for &name in &program.exports {
             node_of(name, &mut graph);
         }
-        let mut next = 0;
+        let (mut next, mut made_in_cold_code) = (0, Vec::new());
         while next < graph.node_count() {
             let node = NodeIndex::new(next);
             next += 1;
@@ -71,14 +80,15 @@ impl CallGraph {
                     graph.add_edge(node, callee, ());
                 }
             }
-            for inst in function.blocks.values().flat_map(|block| &block.insts) {
-                if let Op::MakeFun(lambda) = inst.op
-                    && !lambda.on_beam
-                    && program.stage == Stage::Eir
-                {
-                    node_of(lambda.body, &mut graph);
+            if program.stage == Stage::Eir {
+                for (body, cold) in fun_bodies(function) {
+                    node_of(body, &mut graph);
+                    made_in_cold_code.extend(cold.then_some(body));
                 }
             }
+        }
+        for body in made_in_cold_code {
+            facts.entry(body).and_modify(|facts| facts.references -= 1);
         }
         let mut components = Vec::new();
         for members in petgraph::algo::kosaraju_scc(&graph) {
@@ -108,7 +118,7 @@ impl CallGraph {
         self.facts.get(&name).map(|facts| facts.component)
     }
 
-    /// Calls to it, funs made of it, and exports of it.
+    /// Calls to it, funs that hot code makes of it, and exports of it.
     pub fn references(&self, name: FuncName) -> usize {
         self.facts.get(&name).map_or(0, |facts| facts.references)
     }

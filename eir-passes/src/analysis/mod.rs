@@ -6,7 +6,7 @@ mod defs;
 mod liveness;
 mod loops;
 
-pub use calls::{CallGraph, calls, calls_mut, size};
+pub use calls::{CallGraph, calls, calls_mut, fun_bodies, size};
 pub use cfg::{Cfg, Visit};
 pub use defs::{Defs, use_counts};
 pub use liveness::Liveness;

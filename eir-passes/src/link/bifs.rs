@@ -86,8 +86,23 @@ impl Linker<'_> {
             }
             return true;
         }
+        if mfa.module.as_str() == "eir" && !self.bifs.contains_key(&mfa) {
+            let mut site = Site::new(b, call, VmCall::Remote(mfa));
+            let answer = match mfa.name.as_str() {
+                "failed" => site.b.op(Op::Failed, &call.args),
+                "is_proved_map" => site.b.op(Op::IsProved(TypeTest::Map), &call.args),
+                "has_other_enumerables" => site.b.op(Op::Bool(self.has_other_enumerables), &[]),
+                "rarely" => {
+                    site.b.function.blocks[site.done].cold = true;
+                    site.b.op(Op::Bool(true), &[])
+                }
+                _ => panic!("the prelude calls {mfa}, which is no intrinsic"),
+            };
+            let answer = site.b.op(Op::BoxBool, &[answer]);
+            site.b.jump(site.done, &[answer]);
+            return true;
+        }
         let native = match self.bifs.get(&mfa).map(|bif| bif.native) {
-            _ if mfa == Mfa::new("eir", "failed", 1) => Native::Inline,
             Some(_) if mfa.name.as_str() == "apply" => {
                 self.reasons.insert(mfa, TripReason::Dynamic);
                 return false;
@@ -247,7 +262,6 @@ impl<'f> Site<'f> {
         use Comparison::{Eq, Exact, Le, Lt};
         let small = |value| defs.constant(value).and_then(Const::as_small);
         Some(match (name, args) {
-            (("eir", "failed"), _) => self.b.op(Op::Failed, args),
             (("erlang", "=:="), &[a, b]) => self.compare(Exact, a, b),
             (("erlang", "=="), &[a, b]) => self.compare(Eq, a, b),
             (("erlang", "<"), &[a, b]) | (("erlang", ">"), &[b, a]) => self.compare(Lt, a, b),

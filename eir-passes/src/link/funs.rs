@@ -11,15 +11,14 @@ use indexmap::{IndexMap, IndexSet};
 /// it needs one.
 pub fn resolve(program: &mut Program) -> Vec<(Lambda, Option<usize>)> {
     drop_unreached(program);
-    // A fun that is only made for an error's sake needs no native code if the BEAM has some.
+    // A fun that is only made in cold code needs no native code if the BEAM has some.
     let mut worth_calling: IndexMap<Lambda, bool> = IndexMap::new();
     for name in CallGraph::new(program).callees_first() {
         let function = &program.functions[&name];
-        let doomed = super::doomed_blocks(function);
-        for (block, data) in &function.blocks {
+        for data in function.blocks.values() {
             for inst in &data.insts {
                 if let Op::MakeFun(lambda) = inst.op {
-                    *worth_calling.entry(lambda).or_default() |= !doomed[block] && !lambda.on_beam;
+                    *worth_calling.entry(lambda).or_default() |= !data.cold && !lambda.on_beam;
                 }
             }
         }

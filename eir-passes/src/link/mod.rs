@@ -29,6 +29,8 @@ pub struct Linker<'a> {
     links_changeable: bool,
     /// Whether the user's own code may wait, and so see such a module reloaded in the middle of a call.
     may_wait: bool,
+    /// Whether the program makes streams, or has types of its own that are enumerable.
+    has_other_enumerables: bool,
     used_modules: IndexSet<Atom>,
     /// Every atom in the user's own code.
     mentioned: FxHashSet<Atom>,
@@ -69,6 +71,7 @@ impl<'a> Linker<'a> {
             release: job.options.release,
             links_changeable: true,
             may_wait: false,
+            has_other_enumerables: false,
             used_modules: IndexSet::new(),
             mentioned: FxHashSet::default(),
             reasons: FxHashMap::default(),
@@ -92,10 +95,14 @@ impl<'a> Linker<'a> {
             self.link(&mut program);
             let used = self.used_modules.clone();
             let changeable = used.into_iter().any(|module| !self.modules.is_fixed(module));
-            if !(self.links_changeable && self.may_wait && changeable) {
+            // Both are known only now, and either means starting again.
+            if self.links_changeable && self.may_wait && changeable {
+                self.links_changeable = false;
+            } else if !self.has_other_enumerables && self.finds_other_enumerables() {
+                self.has_other_enumerables = true;
+            } else {
                 return (program, refused);
             }
-            self.links_changeable = false;
             self.used_modules.clear();
         }
     }
@@ -175,21 +182,19 @@ impl<'a> Linker<'a> {
 
     fn resolve(&mut self, function: &mut Function) {
         tidy(function);
-        // BIFs come first, since they show which paths end in an exception.
-        let mut defs = Defs::new(function);
-        let mut blocks: Vec<Block> = function.blocks.keys().collect();
-        while let Some(block) = blocks.pop() {
-            if let Terminator::Call(call) = &function.blocks[block].end
-                && is_unresolved(call)
+        // Raising comes first, since it shows which paths only build an error, and need no speed.
+        self.expand_all(function, |_, callee| matches!(callee, Callee::Remote(mfa) if is_error(mfa)));
+        let doomed = doomed_blocks(function);
+        self.expand_all(function, |block, callee| !doomed[block] || matches!(callee, Callee::Remote(_)));
+        let doomed = doomed_blocks(function);
+        for (block, data) in function.blocks.iter_mut() {
+            data.cold |= doomed[block];
+            if let Terminator::Call(call) = &mut data.end
+                && let Callee::BuildBits(segments) = call.callee
             {
-                let (call, known) = (call.clone(), function.blocks.len());
-                if self.expand(function, block, &call, &mut defs) {
-                    blocks.push(block);
-                    blocks.extend(function.blocks.keys().skip(known));
-                }
+                call.callee = Callee::Vm(VmCall::BuildBits(segments));
             }
         }
-        let doomed = doomed_blocks(function);
         for block in function.reverse_postorder() {
             let Terminator::Call(Call { callee: Callee::Remote(mfa), next, .. }) =
                 function.blocks[block].end
@@ -214,6 +219,21 @@ impl<'a> Linker<'a> {
             }
         }
         tidy(function);
+    }
+
+    fn expand_all(&mut self, function: &mut Function, wanted: impl Fn(Block, Callee) -> bool) {
+        let mut defs = Defs::new(function);
+        let mut blocks: Vec<Block> = function.blocks.keys().collect();
+        while let Some(block) = blocks.pop() {
+            if let Terminator::Call(call) = &function.blocks[block].end
+                && is_unresolved(call)
+                && wanted(block, call.callee)
+                && self.expand(function, block, &call.clone(), &mut defs)
+            {
+                // What `apply` turned out to call may be a BIF too.
+                blocks.push(block);
+            }
+        }
     }
 
     fn native_target(&mut self, mfa: Mfa) -> Result<FuncName, TripReason> {
@@ -265,6 +285,10 @@ impl<'a> Linker<'a> {
             bifs::keep_callers_frame(function, block);
         }
     }
+}
+
+fn is_error(mfa: Mfa) -> bool {
+    (mfa.module.as_str(), mfa.name.as_str()) == ("erlang", "error")
 }
 
 fn is_unresolved(call: &Call) -> bool {

@@ -1,8 +1,8 @@
 //! The modules that the linker can draw on, and which of their functions can be native.
 
-use crate::analysis::calls;
+use crate::analysis::{calls, fun_bodies};
 use crate::{Library, PRELUDE_MODULE, TripReason};
-use eir_ir::{Atom, Callee, FuncName, Function, Mfa, Op, Program};
+use eir_ir::{Atom, Callee, FuncName, Function, Mfa, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -104,13 +104,7 @@ fn survey(program: &Program, start: FuncName) -> Result<usize, TripReason> {
                 _ => {}
             }
         }
-        for inst in function.blocks.values().flat_map(|block| &block.insts) {
-            if let Op::MakeFun(lambda) = inst.op
-                && !lambda.on_beam
-            {
-                reached.push(lambda.body);
-            }
-        }
+        reached.extend(fun_bodies(function).map(|(body, _)| body));
         pending.extend(reached.into_iter().filter(|&name| seen.insert(name)));
     }
     Ok(blocks)

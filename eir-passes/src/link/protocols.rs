@@ -49,6 +49,17 @@ impl Linker<'_> {
             && self.modules.protocol(mfa.module).is_some()
     }
 
+    pub(super) fn finds_other_enumerables(&mut self) -> bool {
+        if !self.used_modules.contains(&Atom::new(crate::PRELUDE_MODULE))
+            || !self.used_modules.iter().chain(&self.mentioned).any(|name| name.as_str().starts_with("Elixir."))
+        {
+            return false;
+        }
+        let types = self.modules.protocol(Atom::new("Elixir.Enumerable")).unwrap_or_default();
+        let is_other = |ty: &Atom| !COMMON_STRUCTS.contains(&ty.as_str()) && !BUILT_IN.iter().any(|it| it.0 == ty.as_str());
+        types.into_iter().filter(is_other).any(|ty| self.mentioned.contains(&ty) || self.used_modules.contains(&ty))
+    }
+
     fn is_likely(&mut self, protocol: Atom, ty: Atom) -> bool {
         let name = ty.as_str();
         if LAZY.contains(&name) && protocol.as_str() == "Elixir.Enumerable" {

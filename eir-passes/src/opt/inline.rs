@@ -1,7 +1,7 @@
 //! Inlining, callees first.
 
 use super::{loops, simplify};
-use crate::analysis::{CallGraph, Cfg, Defs, Loops, calls, size};
+use crate::analysis::{CallGraph, Cfg, Defs, Loops, calls, fun_bodies, size};
 use crate::edit::Copier;
 use eir_ir::{Block, Builder, Call, Callee, Edge, FuncName, Function, Loc, Location, Next, Op};
 use eir_ir::{Program, Terminator, Type};
@@ -104,10 +104,7 @@ fn referenced_by(function: &Function) -> impl Iterator<Item = FuncName> {
         Callee::Function(name) => Some(name),
         _ => None,
     });
-    let insts = function.blocks.values().flat_map(|block| &block.insts);
-    called.chain(
-        insts.filter_map(|inst| if let Op::MakeFun(it) = inst.op { Some(it.body) } else { None }),
-    )
+    called.chain(fun_bodies(function).filter(|(_, cold)| !cold).map(|(body, _)| body))
 }
 
 fn choose(

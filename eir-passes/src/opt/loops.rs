@@ -99,6 +99,14 @@ fn build_from_front(function: &mut Function, sites: Vec<ConsSite>) {
 
     let finish = b.new_block(&[Type::Term]);
     let tail = b.enter(finish)[0];
+    // Apart from the rest, so that the result's type is known.
+    let (empty, is_empty) = (b.new_block(&[]), b.op(Op::TermTest(IntTest::Eq), &[first, last]));
+    b.within(empty, |b| b.ret(&[tail]));
+    b.leave_if(is_empty, empty);
+    let give_list = |b: &mut Builder, list: Value| {
+        let list = b.op(Op::Assume(TypeTest::Cons), &[list]);
+        b.ret(&[list]);
+    };
     let (whole, in_pieces) = (b.op(Op::SetTail, &[last, tail]), b.cold_block(&[Type::Term]));
     b.require(whole, Edge::new(in_pieces, &[tail]));
     let earlier = b.op(Op::Head, &[first]);
@@ -106,11 +114,12 @@ fn build_from_front(function: &mut Function, sites: Vec<ConsSite>) {
     let list = b.op(Op::ReadTail, &[first]);
     let joining = b.cold_block(&[Type::Term; 2]);
     b.require(is_only, Edge::new(joining, &[earlier, list]));
-    b.ret(&[list]);
+    give_list(&mut b, list);
     let tail = b.enter(in_pieces)[0];
     b.jump(joining, &[first, tail]);
     let pieces = b.enter(joining);
-    b.tail_call(Callee::Function(helper("join")), &pieces);
+    let list = b.call(Callee::Function(helper("join")), &pieces, None);
+    give_list(&mut b, list);
 
     for block in blocks {
         b.enter(block);

@@ -30,10 +30,19 @@ pub fn use_types(program: &mut Program, goals: Goals) -> bool {
     changed
 }
 
+/// What has not been proved by now never will be.
+pub fn end_proofs(program: &mut Program) {
+    replace(program, |op| matches!(op, Op::IsProved(_)), Op::Bool(false));
+}
+
 /// Once no more terms will be passed in parts, every bitstring that is opened starts at 0.
 pub fn fix_starts(program: &mut Program) {
+    replace(program, |op| op == Op::BinStart, Op::Word(0));
+}
+
+fn replace(program: &mut Program, is_old: fn(Op) -> bool, constant: Op) {
     let blocks = program.functions.values_mut().flat_map(|function| function.blocks.values_mut());
-    for inst in blocks.flat_map(|block| &mut block.insts).filter(|inst| inst.op == Op::BinStart) {
-        (inst.op, inst.args) = (Op::Word(0), Default::default());
+    for inst in blocks.flat_map(|block| &mut block.insts).filter(|inst| is_old(inst.op)) {
+        (inst.op, inst.args) = (constant, Default::default());
     }
 }

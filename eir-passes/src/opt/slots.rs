@@ -1,8 +1,8 @@
 //! The places that values are sent to, over the whole program: the parameters of blocks and functions,
 //! and the results of functions. Functions that tail-call one another share their results.
 
-use crate::analysis::{CallGraph, Cfg, calls};
-use eir_ir::{Block, Callee, FuncName, Next, Op, Program, Stage, Terminator, Value};
+use crate::analysis::{CallGraph, Cfg, calls, fun_bodies};
+use eir_ir::{Block, Callee, FuncName, Next, Program, Stage, Terminator, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -57,14 +57,8 @@ impl Slots {
                 }
             }
         }
-        let insts =
-            program.functions.values().flat_map(|it| it.blocks.values()).flat_map(|it| &it.insts);
-        let bodies = insts.filter_map(|inst| match inst.op {
-            Op::MakeFun(lambda) if program.stage == Stage::Eir && !lambda.on_beam => {
-                Some(lambda.body)
-            }
-            _ => None,
-        });
+        let makers = program.functions.values().filter(|_| program.stage == Stage::Eir);
+        let bodies = makers.flat_map(fun_bodies).map(|(body, _)| body);
         for name in bodies.chain(program.exports.iter().copied()) {
             for &param in program.functions[&name].params() {
                 slots.is_fixed[slots.of_param[&(name, param)]] = true;

@@ -193,7 +193,7 @@ impl Role {
         for block in hot().chain(hot()) {
             match &block.end {
                 Terminator::Branch(value, _) | Terminator::Switch(value, ..) => {
-                    drop(steering.insert(*value))
+                    steering.insert(*value);
                 }
                 Terminator::Call(call) if !matches!(call.callee, Callee::Vm(_)) => {
                     travelling.extend(call.args.iter().copied());

@@ -26,6 +26,7 @@ pub fn instruction(r: &mut Rewriter, op: Op, args: &[Value]) -> Option<Value> {
         Op::Copy => Some(first),
         Op::Assume(test) => (shallow_type(r, first).test(test) == Some(true)).then_some(first),
         Op::Is(test) => type_test(r, test, first),
+        Op::IsProved(test) => shallow_type(r, first).test(test).map(|answer| r.bool(answer)),
         Op::Failed => {
             // `FAIL` is tested where it is made, so a parameter that is asked about is a term.
             let may_fail = r.defs.op(first).is_some()

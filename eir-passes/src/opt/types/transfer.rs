@@ -65,6 +65,7 @@ pub fn transfer(op: Op, result: Type, count: usize, arg: impl Fn(usize) -> Ty) -
             None => arg(1).join(arg(2)),
         },
         Op::Is(test) => Ty::truth(arg(0).test(test)),
+        Op::IsProved(test) => Ty::truth(arg(0).test(test)),
         Op::Failed => Ty::truth(decide(arg(0).is(FAIL), !arg(0).may_be(FAIL))),
         Op::Compare(comparison) => Ty::truth(compare(comparison, arg(0), arg(1))),
         Op::TermTest(test) => Ty::truth(compare(as_comparison(test), arg(0), arg(1))),
