@@ -66,12 +66,9 @@ impl<'text> Assembler<'text> {
     }
 
     pub fn add(&mut self, start: Position, kind: Kind, end: Position) -> Id {
-        let mut is_literal = match kind {
-            Kind::Literal(_) | Kind::Text(_) | Kind::Tuple(_) | Kind::Cons(..) => true,
-            Kind::Binary(_) | Kind::Segment(_) | Kind::Byte(_) => true,
-            Kind::Map { base: None, .. } | Kind::Pair(_, PairOp::Assoc, _) => true,
-            _ => false,
-        };
+        let mut is_literal = matches!(kind, Kind::Literal(_) | Kind::Text(_) | Kind::Byte(_))
+            || matches!(kind, Kind::Tuple(_) | Kind::Cons(..) | Kind::Binary(_) | Kind::Segment(_))
+            || matches!(kind, Kind::Map { base: None, .. } | Kind::Pair(_, PairOp::Assoc, _));
         let mut height = 0;
         kind.each_child(|id| {
             let child = &self.tree[id];
