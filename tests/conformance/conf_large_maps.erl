@@ -3,7 +3,8 @@
 -module(conf_large_maps).
 -export([cases/0]).
 -export([churn/3, grow_and_shrink/2, listed/2, built/2, merged/3, resumed/2, made_up_path/1,
-         revalued/2, counted/2, snapshots/1, nested/1, rescued/1, in_a_row/1]).
+         revalued/2, counted/2, snapshots/1, nested/1, rescued/1, in_a_row/1,
+         nothing_removed/1]).
 
 -spec cases() -> [{atom(), list()}].
 cases() ->
@@ -17,7 +18,8 @@ cases() ->
         ++ [{resumed, [N, Every]} || N <- [33, 65, 3000], Every <- [1, 2, 3]]
         ++ [{made_up_path, [Path]} || Path <- [-1, a, 1.0]]
         ++ [{counted, [Kind, Range]} || Kind <- [integer, pair, binary], Range <- [20, 50, 20000]]
-        ++ [{F, [N]} || F <- [snapshots, nested, rescued, in_a_row], N <- [5, 40, 2000]].
+        ++ [{F, [N]} || F <- [snapshots, nested, rescued, in_a_row, nothing_removed],
+                        N <- [5, 40, 2000]].
 
 %% Keys with one hash on OTP 25 and 26, on 27 and 28, and on 29; and keys whose hashes share 60 bits
 %% from 27 on.
@@ -156,6 +158,12 @@ rescued(N) ->
     catch
         throw:After -> {Before, After}
     end.
+
+%% Removing a key that is not there must not give a later update the map itself.
+-spec nothing_removed(pos_integer()) -> {map(), map()}.
+nothing_removed(N) ->
+    Before = bump(#{}, N, 2 * N),
+    {(maps:remove(absent, Before))#{1 => changed}, Before}.
 
 %% Maps of one size, whose keys are the same as the last one's or differ slightly.
 -spec in_a_row(pos_integer()) -> [{map(), map()}].

@@ -39,8 +39,8 @@ helpers! {
     MAP_GET_NOTING = Allocates map_get_noting(Term, Term, Word) -> Fallible;
 
     // Updates in place. The map must be dead afterwards, and owned: nothing else may have referred to
-    // it since it came from one of these three or from `MAP_PUT`, or was built as a flatmap. A
-    // constant counts as owned, for it is never young.
+    // it since it came from one of these three or from `MAP_PUT` or `MAP_REMOVE`, or was built as a
+    // flatmap. A constant counts as owned, for it is never young.
     MAP_OWN = Mutates map_own(Term) -> Term;
     MAP_PUT_OWNED = Mutates map_put_owned(Term, Term, Term) -> Term;
     MAP_REMOVE_OWNED = Mutates map_remove_owned(Term, Term) -> Term;

@@ -1,7 +1,7 @@
 //! The order of terms: as `<` sees it, and the stricter one of map keys.
 
 use super::integer::Int;
-use super::map::{self, Flat, MAX_FLAT, Map};
+use super::map::{self, Flat, Map};
 use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
 use crate::ctx::Ctx;
 use crate::erts;
@@ -133,16 +133,7 @@ impl Comparer {
             return a.len().cmp(&b.len());
         }
         self.work += a.len() * STEP_WORK;
-        self.first_difference::<STRICT>(a.iter().copied().zip(b.iter().copied()), depth)
-    }
-
-    #[inline(always)]
-    fn first_difference<const STRICT: bool>(
-        &mut self,
-        pairs: impl Iterator<Item = (Term, Term)>,
-        depth: u32,
-    ) -> Ordering {
-        for (a, b) in pairs {
+        for (&a, &b) in a.iter().zip(b) {
             let order = self.terms::<STRICT>(a, b, depth);
             if order.is_ne() {
                 return order;
@@ -197,7 +188,12 @@ impl Comparer {
         }
         match (Map::of(a), Map::of(b)) {
             (Some(a), Some(b)) if a.size() != b.size() => a.size().cmp(&b.size()),
-            (Some(Map::Flat(a)), Some(Map::Flat(b))) => self.flatmaps::<STRICT>(a, b, depth),
+            // From OTP 26 on, the strict order of maps depends on the numbers of their atoms.
+            (Some(Map::Flat(a)), Some(Map::Flat(b)))
+                if !STRICT && (a.keys_tuple() == b.keys_tuple() || a.keys() == b.keys()) =>
+            {
+                self.values(a, b, depth)
+            }
             (Some(map), Some(_)) => self.ask_vm::<STRICT>(a, b, map.size() * 16 * STEP_WORK),
             _ => match (Class::of(a), Class::of(b)) {
                 (Some(a), Some(b)) => a.cmp(&b),
@@ -220,34 +216,24 @@ impl Comparer {
         order
     }
 
-    /// Of the same size. All the keys come before any value, and atoms go by their text.
-    fn flatmaps<const STRICT: bool>(&mut self, a: Flat, b: Flat, depth: u32) -> Ordering {
-        let (left, right) = (a.values(), b.values());
-        self.work += left.len() * 2 * STEP_WORK;
-        if a.keys_tuple() == b.keys_tuple() || a.keys() == b.keys() {
-            // Of the values that differ, the one with the least key decides.
-            let mut least: Option<(Term, Ordering)> = None;
-            for ((&key, &left), &right) in a.keys().iter().zip(left).zip(right) {
-                let may_decide = match least {
-                    _ if left == right => false,
-                    Some((best, _)) if !(key.is_atom() && best.is_atom()) => break,
-                    Some((best, _)) => erts::compare(key, best).is_lt(),
-                    None => true,
-                };
-                if may_decide {
-                    let order = self.terms::<STRICT>(left, right, depth);
-                    least = order.is_ne().then_some((key, order)).or(least);
-                }
+    /// With the same keys. Of the values that differ, the one with the least key decides, and there
+    /// atoms go by their text.
+    fn values(&mut self, a: Flat, b: Flat, depth: u32) -> Ordering {
+        self.work += a.size() * STEP_WORK;
+        let mut least: Option<(Term, Ordering)> = None;
+        for ((&key, &left), &right) in a.keys().iter().zip(a.values()).zip(b.values()) {
+            let may_decide = match least {
+                _ if left == right => false,
+                Some((best, _)) if !(key.is_atom() && best.is_atom()) => break,
+                Some((best, _)) => erts::compare(key, best).is_lt(),
+                None => true,
+            };
+            if may_decide {
+                let order = self.terms::<false>(left, right, depth);
+                least = order.is_ne().then_some((key, order)).or(least);
             }
-            return least.map_or(Equal, |(_, order)| order);
         }
-        let (by_a, by_b) = (in_term_order(a.keys()), in_term_order(b.keys()));
-        let pairs = |a: &'static [Term], b: &'static [Term]| {
-            let positions = by_a.iter().zip(&by_b).take(a.len());
-            positions.map(move |(&i, &j)| (a[usize::from(i)], b[usize::from(j)]))
-        };
-        self.first_difference::<true>(pairs(a.keys(), b.keys()), depth)
-            .then_with(|| self.first_difference::<STRICT>(pairs(left, right), depth))
+        least.map_or(Equal, |(_, order)| order)
     }
 
     fn ask_vm<const STRICT: bool>(&mut self, a: Term, b: Term, work: usize) -> Ordering {
@@ -256,14 +242,4 @@ impl Comparer {
         self.saw_loose_tie |= order.is_eq();
         order
     }
-}
-
-/// The positions of a flatmap's keys, with the atoms among them sorted by their text.
-fn in_term_order(keys: &[Term]) -> [u8; MAX_FLAT] {
-    let mut positions = std::array::from_fn(|position| position as u8);
-    let first = keys.iter().position(|key| key.is_atom()).unwrap_or(0);
-    let count = keys[first..].iter().take_while(|key| key.is_atom()).count();
-    positions[first..first + count]
-        .sort_unstable_by(|&i, &j| erts::compare(keys[usize::from(i)], keys[usize::from(j)]));
-    positions
 }

@@ -8,7 +8,7 @@ mod memo;
 mod trie;
 mod walk;
 
-pub use layout::{Flat, MAX_FLAT, Map, compare_as_keys_in_vm};
+pub use layout::{Flat, Map, compare_as_keys_in_vm};
 pub use memo::Memo;
 
 use super::equal::{self, equal};
@@ -16,7 +16,7 @@ use super::hash;
 use crate::ctx::Ctx;
 use crate::term::{Fallible, Term};
 use crate::{atoms, erts};
-use layout::{Leaf, Owner, Root};
+use layout::{Leaf, MAX_FLAT, Owner, Root};
 
 export! {
     #[inline(always)]
@@ -53,7 +53,8 @@ export! {
     }
 
     fn map_remove(ctx: &mut Ctx, map: Term, key: Term) -> Term {
-        remove(ctx, map, key, Root::copy)
+        // The result counts as owned, so it cannot be the argument.
+        remove(ctx, map, key, Root::copy).unwrap_or_else(|| map_own(ctx, map))
     }
 
     fn map_own(ctx: &mut Ctx, map: Term) -> Term {
@@ -77,7 +78,7 @@ export! {
 
     fn map_remove_owned(ctx: &mut Ctx, map: Term, key: Term) -> Term {
         ctx.memo.forget_leaf();
-        remove(ctx, map, key, |root, ctx| own_trie(ctx, root))
+        remove(ctx, map, key, |root, ctx| own_trie(ctx, root)).unwrap_or(map)
     }
 }
 
@@ -141,26 +142,22 @@ fn put_in_flat(ctx: &mut Ctx, flat: Flat, in_place: bool, key: Term, value: Term
     flat.term()
 }
 
+/// `None` if the key is not there.
 #[inline]
-fn remove(ctx: &mut Ctx, map: Term, key: Term, own: fn(Root, &mut Ctx) -> Root) -> Term {
+fn remove(ctx: &mut Ctx, map: Term, key: Term, own: fn(Root, &mut Ctx) -> Root) -> Option<Term> {
     let root = match Map::known(map) {
         Map::Trie(root) => root,
         Map::Flat(flat) => {
-            let position = flat::position(ctx, flat, key);
-            return position.map_or(map, |at| flat::remove(ctx, flat, at).term());
+            return flat::position(ctx, flat, key).map(|at| flat::remove(ctx, flat, at).term());
         }
     };
     let hash = hash::of_key(ctx, key);
-    match trie::find(ctx, root, key, hash) {
-        None => map,
-        Some(leaf) if root.size() == MAX_FLAT + 1 => {
-            flat::from_trie(ctx, root, Some(leaf.key())).term()
-        }
-        Some(leaf) => {
-            let root = own(root, ctx);
-            trie::remove(ctx, root, leaf, hash).term()
-        }
+    let leaf = trie::find(ctx, root, key, hash)?;
+    if root.size() == MAX_FLAT + 1 {
+        return Some(flat::from_trie(ctx, root, Some(leaf.key())).term());
     }
+    let root = own(root, ctx);
+    Some(trie::remove(ctx, root, leaf, hash).term())
 }
 
 /// Grows a map here and in the VM. Its equality is structural, so it sees any difference in a header,
