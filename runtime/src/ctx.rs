@@ -2,8 +2,12 @@
 
 #![allow(unsafe_code)]
 
+use crate::arena::Counters;
 use crate::bits;
+use crate::collector::Heap;
 use crate::erts::{Env, OwnedEnv};
+use crate::schedule::Slice;
+use crate::stack::Stack;
 use crate::term::Term;
 use crate::terms;
 use eir_abi::context::Context;
@@ -22,9 +26,30 @@ pub struct Ctx {
     pub scratch: OwnedEnv,
     pub binaries: bits::Store,
     pub memo: terms::Memo,
+    pub stack: Stack,
+    pub heap: Heap,
+    pub slice: Slice,
+    pub counters: &'static Counters,
+    /// The machine stack pointer to go back to if a helper panics.
+    pub landing: usize,
 }
 
 impl Ctx {
+    /// The first of the words that generated code left, where its exit says that they are terms.
+    #[inline(always)]
+    pub fn words<'a>(&self, count: usize) -> &'a [Term] {
+        // SAFETY: they are not written again until generated code is next entered.
+        unsafe { std::slice::from_raw_parts(self.abi.words[..count].as_ptr().cast(), count) }
+    }
+
+    #[inline(always)]
+    pub fn set_words(&mut self, terms: &[Term]) {
+        for (word, term) in self.abi.words.iter_mut().zip(terms) {
+            // SAFETY: it is a reference. There are too few words for a call of `memcpy` to pay.
+            unsafe { std::ptr::write_volatile(word, term.raw()) };
+        }
+    }
+
     /// Room for whole objects in ERTS's layout. The nursery is never walked, so a part that no term
     /// reaches may stay unwritten.
     #[inline]
@@ -51,7 +76,8 @@ impl Ctx {
     /// nanosecond. Allocation counts by itself.
     #[inline]
     pub fn charge(&mut self, work: usize) {
-        self.abi.limit = self.abi.limit.saturating_sub(work);
+        // Generated code lowers the limit further, and must not take it below zero.
+        self.abi.limit = self.abi.limit.saturating_sub(work).max(self.abi.young_start / 2);
     }
 
     #[inline]

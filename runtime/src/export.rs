@@ -13,13 +13,8 @@ macro_rules! export {
         const _: () = {
             #[unsafe(export_name = concat!("eir_", stringify!($name)))]
             extern "C" fn exported($($arg: $type),*) -> $result {
-                $crate::export::guarded(move || $name($($arg),*))
+                $crate::image::guarded(move || $name($($arg),*))
             }
         };
     )*};
-}
-
-#[inline(always)]
-pub fn guarded<T>(helper: impl FnOnce() -> T) -> T {
-    helper()
 }

@@ -1,13 +1,21 @@
 //! What every library built by eirc links.
 
-#![allow(dead_code, unused_macros)]
-
 #[macro_use]
 mod export;
 
+mod arena;
 mod atoms;
 mod bits;
+mod call;
+mod collector;
 mod ctx;
 mod erts;
+mod funs;
+mod image;
+mod load;
+mod request;
+mod schedule;
+mod self_test;
+mod stack;
 mod term;
 mod terms;

@@ -15,7 +15,7 @@ mod unicode;
 mod view;
 
 pub use buffer::forget_buffers;
-pub use layout::{binary, extent};
+pub use layout::extent;
 pub use self_test::self_test;
 pub use view::Bits;
 

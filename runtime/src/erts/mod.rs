@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+pub mod heap;
+mod nif;
 pub mod sys;
 
 use crate::term::Term;
@@ -68,6 +70,28 @@ impl Env {
         tuple(terms: &[Term]) = enif_make_tuple_from_array(terms.as_ptr().cast(), terms.len() as _);
         empty_map() = enif_make_new_map();
         copy(term: Term) = enif_make_copy(term.raw());
+    }
+
+    /// Of the calling process.
+    pub fn pid(self) -> Term {
+        let mut pid = Term::NIL.raw();
+        // SAFETY: the environment is alive, and a local pid is an immediate.
+        unsafe {
+            sys::enif_self(self.0, &mut pid);
+            Term::from_raw(pid)
+        }
+    }
+
+    /// False once a process on a dirty scheduler has been killed.
+    pub fn is_process_alive(self) -> bool {
+        // SAFETY: the environment is a calling process's.
+        unsafe { sys::enif_is_current_process_alive(self.0) != 0 }
+    }
+
+    /// Charges the calling process hundredths of its turn on the scheduler.
+    pub fn consume_turn(self, percent: usize) {
+        // SAFETY: the environment is a calling process's, and the share is in range.
+        unsafe { sys::enif_consume_timeslice(self.0, percent.clamp(1, 100) as _) };
     }
 
     pub fn binary(self, bytes: &[u8]) -> Term {

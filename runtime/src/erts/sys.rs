@@ -20,6 +20,36 @@ pub struct Binary {
     pub private: [*mut c_void; 3],
 }
 
+pub type Nif = unsafe extern "C" fn(Env, c_int, *const RawTerm) -> RawTerm;
+
+#[repr(C)]
+pub struct Function {
+    pub name: *const c_char,
+    pub arity: c_uint,
+    pub code: Nif,
+    pub flags: c_uint,
+}
+
+type Private = *mut *mut c_void;
+
+#[repr(C)]
+pub struct Entry {
+    pub major: c_int,
+    pub minor: c_int,
+    pub name: *const c_char,
+    pub function_count: c_int,
+    pub functions: *const Function,
+    pub load: unsafe extern "C" fn(Env, Private, RawTerm) -> c_int,
+    pub reload: *const c_void,
+    pub upgrade: unsafe extern "C" fn(Env, Private, Private, RawTerm) -> c_int,
+    pub unload: extern "C" fn(Env, *mut c_void),
+    pub variant: *const c_char,
+    pub options: c_uint,
+    pub resource_init_size: usize,
+    pub oldest_erts: *const c_char,
+}
+
+pub const DIRTY_CPU: c_uint = 1;
 pub const LATIN1: c_int = 1;
 pub const CREATE_OR_TAKE_OVER: c_int = 3;
 pub const INTERNAL_HASH: c_int = 1;
@@ -53,13 +83,6 @@ unsafe extern "C" {
         atom: *mut RawTerm,
         encoding: c_int,
     ) -> c_int;
-    pub fn enif_get_atom(
-        env: Env,
-        atom: RawTerm,
-        buffer: *mut c_char,
-        size: c_uint,
-        encoding: c_int,
-    ) -> c_int;
     pub fn enif_make_long(env: Env, value: c_long) -> RawTerm;
     pub fn enif_make_ulong(env: Env, value: c_ulong) -> RawTerm;
     pub fn enif_make_double(env: Env, value: f64) -> RawTerm;
@@ -83,13 +106,12 @@ unsafe extern "C" {
         result: *mut RawTerm,
     ) -> c_int;
 
-    pub fn enif_alloc_binary(size: usize, binary: *mut Binary) -> c_int;
-    pub fn enif_realloc_binary(binary: *mut Binary, size: usize) -> c_int;
-    pub fn enif_release_binary(binary: *mut Binary);
     pub fn enif_make_binary(env: Env, binary: *mut Binary) -> RawTerm;
     pub fn enif_make_new_binary(env: Env, size: usize, term: *mut RawTerm) -> *mut u8;
-    pub fn enif_make_sub_binary(env: Env, binary: RawTerm, start: usize, size: usize) -> RawTerm;
 
+    pub fn enif_consume_timeslice(env: Env, percent: c_int) -> c_int;
+    pub fn enif_is_current_process_alive(env: Env) -> c_int;
+    pub fn enif_send(env: Env, to: *const RawTerm, from: Env, message: RawTerm) -> c_int;
     pub fn enif_self(env: Env, pid: *mut RawTerm) -> *mut RawTerm;
     pub fn enif_open_resource_type(
         env: Env,

@@ -1,0 +1,89 @@
+//! Loading and unloading. Several instances of the companion may share one mapping of the library, so
+//! its statics last from the first load to the last unload.
+
+use crate::bits::Bits;
+use crate::erts::Env;
+use crate::schedule::QUANTUM;
+use crate::term::{self, Term};
+use crate::{arena, atoms, funs, image, self_test};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+static INSTANCES: Mutex<usize> = Mutex::new(0);
+
+static WORK_BETWEEN_POLLS: AtomicUsize = AtomicUsize::new(QUANTUM);
+static NURSERY_BYTES: AtomicUsize = AtomicUsize::new(0);
+static ALWAYS_YIELDS: AtomicBool = AtomicBool::new(false);
+static CHECKS_HEAP: AtomicBool = AtomicBool::new(false);
+
+/// What tests may change, to make rare events common.
+pub struct Settings {
+    pub quantum: usize,
+    pub nursery_bytes: Option<usize>,
+    pub always_yields: bool,
+    pub checks_heap: bool,
+}
+
+#[inline(always)]
+pub fn settings() -> Settings {
+    Settings {
+        quantum: WORK_BETWEEN_POLLS.load(Relaxed),
+        nursery_bytes: Some(NURSERY_BYTES.load(Relaxed)).filter(|&bytes| bytes != 0),
+        always_yields: ALWAYS_YIELDS.load(Relaxed),
+        checks_heap: CHECKS_HEAP.load(Relaxed),
+    }
+}
+
+/// `info` is the map from `niffy_companion_load`. An error names what should be true and is not.
+pub fn load(env: Env, info: Term) -> Result<(), &'static str> {
+    let mut instances = INSTANCES.lock().unwrap_or_else(PoisonError::into_inner);
+    let outcome = prepare(env, info);
+    *instances += usize::from(outcome.is_ok());
+    if *instances == 0 {
+        free();
+    }
+    outcome
+}
+
+fn prepare(env: Env, info: Term) -> Result<(), &'static str> {
+    const MATCHING: &str = "the library was built with its companion module";
+    let field = |name: &str| env.map_get(info, env.atom(name.as_bytes())).ok_or(MATCHING);
+    let number = |name| field(name)?.as_small().map(|number| number as usize).ok_or(MATCHING);
+
+    self_test::immediates(env)?;
+    let running = number("release")?;
+    let release = image::release().filter(|release| usize::from(release.number()) == running);
+    term::load(release.ok_or("the library was built for this OTP release")?, env.tuple(&[]));
+    atoms::load(env);
+    let build_id = Bits::of(field("build_id")?).and_then(Bits::as_bytes);
+    (build_id == Some(image::build_id().to_bytes())).then_some(()).ok_or(MATCHING)?;
+
+    arena::set_site_count(number("sites")?);
+    let ctx = arena::context(env).ok_or("address space can be reserved")?;
+    self_test::run(ctx, field("probes")?)?;
+
+    let nursery_bytes = number("nursery_bytes")?.min(arena::MB);
+    let always_yields = field("always_yields")? == Term::TRUE;
+    let quantum = if nursery_bytes == 0 { QUANTUM } else { nursery_bytes.min(QUANTUM) };
+    let checks_heap = field("checks_heap")? == Term::TRUE;
+    field("constants")?.as_tuple().and_then(image::fill).ok_or(MATCHING)?;
+    WORK_BETWEEN_POLLS.store(if always_yields { 0 } else { quantum }, Relaxed);
+    NURSERY_BYTES.store(nursery_bytes, Relaxed);
+    ALWAYS_YIELDS.store(always_yields, Relaxed);
+    CHECKS_HEAP.store(checks_heap, Relaxed);
+    funs::unbind();
+    Ok(())
+}
+
+pub fn unload() {
+    let mut instances = INSTANCES.lock().unwrap_or_else(PoisonError::into_inner);
+    *instances -= 1;
+    if *instances == 0 {
+        free();
+    }
+}
+
+fn free() {
+    arena::free_all();
+    funs::free_all();
+}

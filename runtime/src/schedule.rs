@@ -1,0 +1,164 @@
+//! What happens at a poll: whether to collect, to go on, or to give the scheduler back.
+
+use crate::arena::{Event, KB, MB};
+use crate::ctx::Ctx;
+use crate::{collector, load};
+use std::time::{Duration, Instant};
+
+/// Work between two polls, in the units of [`Ctx::charge`]. Reading the clock costs under 1% of it.
+pub const QUANTUM: usize = 64 * KB;
+/// Work that counts as a hundredth of a process's turn, which is 40 reductions.
+const WORK_PER_PERCENT: usize = KB;
+
+const NORMAL_SLICE: Duration = Duration::from_micros(800);
+const DIRTY_SLICE: Duration = Duration::from_millis(100);
+/// A dirty slice grows with the data that its end would have to copy.
+const DIRTY_NANOS_PER_BYTE: u64 = 4;
+/// A slice that is shorter is no longer than a turn of BEAM code.
+const FAIR_SLICE: Duration = Duration::from_micros(30);
+
+const FIRST_NURSERY_BYTES: usize = 256 * KB;
+const NORMAL_NURSERY_BYTES: usize = MB;
+const DIRTY_NURSERY_BYTES: usize = 16 * MB;
+/// Off-heap binaries that a slice may make. Only the VM's collector frees them.
+const BINARY_BYTES: usize = 32 * MB;
+/// A call that copies out more at a yield had better run where it need not yield so often.
+const HEAVY_BYTES: usize = 64 * KB;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// On a normal scheduler, to be left early if the call proves heavy.
+    Normal,
+    /// On a normal scheduler, because the dirty ones are all taken.
+    Crowded,
+    /// On a dirty scheduler. The process's `max_heap_size` is 0 if it has none.
+    Dirty { max_heap_words: usize },
+}
+
+impl Mode {
+    /// How much the older generation and the stack may hold before the VM gets to see them.
+    fn private_bytes(self) -> usize {
+        const MOST: usize = 256 * MB;
+        match self {
+            Mode::Normal => 384 * KB,
+            Mode::Crowded => 768 * KB,
+            Mode::Dirty { max_heap_words: 0 } => MOST,
+            Mode::Dirty { max_heap_words } => max_heap_words.saturating_mul(8).clamp(MB, MOST),
+        }
+    }
+}
+
+/// One run of a NIF.
+pub struct Slice {
+    pub mode: Mode,
+    /// The time of the first poll. Most calls end before it, and never read the clock.
+    started: Option<Instant>,
+    nursery_bytes: usize,
+    /// Work too small to have been charged as reductions yet. It passes to the thread's next call.
+    unpaid: usize,
+    is_full: bool,
+}
+
+pub enum Verdict {
+    Continue,
+    Yield,
+    Killed,
+}
+
+impl Slice {
+    pub fn new() -> Slice {
+        Slice {
+            mode: Mode::Normal,
+            started: None,
+            nursery_bytes: FIRST_NURSERY_BYTES,
+            unpaid: 0,
+            is_full: false,
+        }
+    }
+
+    /// Whether a call that yields, and has copied out this much, should go on at a dirty scheduler.
+    pub fn is_heavy(&self, exported_bytes: usize) -> bool {
+        self.is_full || exported_bytes > HEAVY_BYTES
+    }
+}
+
+#[inline(always)]
+pub fn grant_quantum(ctx: &mut Ctx) {
+    ctx.abi.limit = ctx.abi.hp as usize + load::settings().quantum;
+}
+
+fn young_bytes(ctx: &Ctx) -> usize {
+    ctx.abi.hp as usize - ctx.abi.young_start
+}
+
+pub fn poll(ctx: &mut Ctx) -> Verdict {
+    let (settings, mode, now) = (load::settings(), ctx.slice.mode, Instant::now());
+    let elapsed = now - *ctx.slice.started.get_or_insert(now);
+    let stack_bytes = ctx.stack.measure(ctx.abi.sp);
+    let (slice, most_nursery_bytes) = match mode {
+        Mode::Normal | Mode::Crowded => (NORMAL_SLICE, NORMAL_NURSERY_BYTES),
+        Mode::Dirty { .. } if !ctx.env.is_process_alive() => return Verdict::Killed,
+        Mode::Dirty { .. } => {
+            let bytes = (ctx.heap.old_bytes() + stack_bytes) as u64;
+            (
+                DIRTY_SLICE.max(Duration::from_nanos(bytes * DIRTY_NANOS_PER_BYTE)),
+                DIRTY_NURSERY_BYTES,
+            )
+        }
+    };
+    if elapsed >= slice || settings.always_yields || ctx.binaries.bytes() > BINARY_BYTES {
+        return Verdict::Yield;
+    }
+    let young = young_bytes(ctx);
+    if young >= settings.nursery_bytes.unwrap_or(ctx.slice.nursery_bytes) {
+        let whole = ctx.heap.is_old_full();
+        let survived = collector::collect(ctx, whole);
+        // A small nursery stays in the cache, and a large one gives more terms time to die.
+        let size = &mut ctx.slice.nursery_bytes;
+        if !whole && survived > young / 16 {
+            *size = most_nursery_bytes.min(*size * if survived > young / 4 { 4 } else { 2 });
+        } else if survived < young / 256 {
+            *size = FIRST_NURSERY_BYTES.max(*size / 2);
+        }
+    }
+    if ctx.heap.old_bytes() + stack_bytes > mode.private_bytes() {
+        ctx.slice.is_full = true;
+        return Verdict::Yield;
+    }
+    grant_quantum(ctx);
+    Verdict::Continue
+}
+
+/// Charges for a slice and leaves the arena ready for the next. Gives the time that other processes
+/// are owed, if the slice was longer than its reductions can say.
+#[inline(always)]
+pub fn finish(ctx: &mut Ctx) -> Option<Duration> {
+    ctx.binaries.clear();
+    let work = (ctx.abi.hp as usize + load::settings().quantum).wrapping_sub(ctx.abi.limit);
+    if work > QUANTUM || ctx.slice.started.is_some() || ctx.slice.mode != Mode::Normal {
+        return finish_long(ctx, work);
+    }
+    ctx.slice.unpaid += work;
+    if ctx.slice.unpaid >= WORK_PER_PERCENT {
+        ctx.env.consume_turn(ctx.slice.unpaid / WORK_PER_PERCENT);
+        ctx.slice.unpaid %= WORK_PER_PERCENT;
+    }
+    None
+}
+
+#[cold]
+pub fn finish_long(ctx: &mut Ctx, last_work: usize) -> Option<Duration> {
+    ctx.heap.reset(young_bytes(ctx));
+    ctx.stack.reset();
+    let slice = std::mem::replace(&mut ctx.slice, Slice::new());
+    if let Mode::Dirty { .. } = slice.mode {
+        ctx.counters.count(Event::DirtySlice);
+        return None;
+    }
+    ctx.env.consume_turn(100);
+    let elapsed = match slice.started {
+        Some(started) => started.elapsed(),
+        None => Duration::from_nanos(last_work as u64 / 4).min(NORMAL_SLICE),
+    };
+    Some(elapsed).filter(|&elapsed| elapsed > FAIR_SLICE)
+}
