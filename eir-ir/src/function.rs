@@ -114,19 +114,25 @@ impl Function {
         std::iter::once(self.entry).chain(self.resumes.iter().map(|&(_, block)| block))
     }
 
-    /// The reachable blocks, each before those that it dominates.
+    /// The reachable blocks, each before those that it dominates. The search goes down hot edges first, so
+    /// that a loop which cold code jumps into still starts at its own header.
     pub fn reverse_postorder(&self) -> Vec<Block> {
+        let successors = |block: Block| {
+            let mut successors = self.blocks[block].end.successors();
+            successors.sort_by_key(|&next| !self.blocks[next].cold);
+            successors
+        };
         let mut seen = vec![false; self.blocks.len()];
         let mut order = Vec::new();
         for root in self.roots().rev() {
             seen[root.0 as usize] = true;
-            let mut stack = vec![(root, self.blocks[root].end.successors())];
-            while let Some((block, successors)) = stack.last_mut() {
-                match successors.pop() {
+            let mut stack = vec![(root, successors(root))];
+            while let Some((block, untried)) = stack.last_mut() {
+                match untried.pop() {
                     Some(next) if seen[next.0 as usize] => {}
                     Some(next) => {
                         seen[next.0 as usize] = true;
-                        stack.push((next, self.blocks[next].end.successors()));
+                        stack.push((next, successors(next)));
                     }
                     None => {
                         order.push(*block);

@@ -15,10 +15,14 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn new(cfg: &Cfg) -> Loops {
+    /// Cold code may jump into the middle of a hot loop, so it is no part of one.
+    pub fn new(function: &Function, cfg: &Cfg) -> Loops {
         let mut loops = Loops { innermost: SecondaryMap::new(), outer: SecondaryMap::new() };
         for &header in cfg.order.iter().rev() {
-            let inside = |block: &Block| cfg.dominates(header, *block);
+            let inside = |&block: &Block| match function.blocks[header].cold {
+                true => cfg.dominates(header, block),
+                false => !function.blocks[block].cold && cfg.is_back_edge(block, header),
+            };
             let mut pending: Vec<Block> =
                 cfg.predecessors[header].iter().copied().filter(inside).collect();
             if !pending.is_empty() {
@@ -36,7 +40,7 @@ impl Loops {
                         block
                     }
                 };
-                pending.extend(&cfg.predecessors[from]);
+                pending.extend(cfg.predecessors[from].iter().copied().filter(inside));
             }
         }
         loops

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 /// The charge for one instruction, in bytes of nursery: about what it could allocate in that time.
 const INSTRUCTION_COST: usize = 1;
 const LEAST_COST: usize = 8;
+const COLD_COST: usize = 128;
 const MOST_COST: usize = 1 << 16;
 
 pub fn run(program: &mut Program) {
@@ -25,7 +26,7 @@ pub fn run(program: &mut Program) {
         split_edges(function);
         localise_constants(function);
         let cfg = Cfg::new(function);
-        let loops = Loops::new(&cfg);
+        let loops = Loops::new(function, &cfg);
         let mut costs: SecondaryMap<Block, usize> = SecondaryMap::new();
         for &block in cfg.order.iter().filter(|&&block| !function.blocks[block].cold) {
             let owner = loops.enclosing(block).next().unwrap_or(function.entry);
@@ -33,17 +34,29 @@ pub fn run(program: &mut Program) {
             costs[owner] += INSTRUCTION_COST * insts.count();
         }
         let exits = unwinding_exits(function, &cfg, &graph, &allocating);
+        // A cycle that only cold code closes is polled there, and costs the hot code nothing.
+        let closes = |from: Block, to: Block| {
+            cfg.is_back_edge(from, to) && (function.blocks[to].cold || !function.blocks[from].cold)
+        };
+        let mut headers: SecondaryMap<Block, bool> = SecondaryMap::new();
         for &block in &cfg.order {
-            if exits[block] {
-                poll_before(function, block, function.blocks[block].insts.len(), 0);
+            headers[block] = cfg.predecessors[block].iter().any(|&from| closes(from, block));
+        }
+        for &block in &cfg.order {
+            let mut next = function.blocks[block].end.successors().into_iter();
+            let is_latch = next.any(|next| cfg.is_back_edge(block, next) && !headers[next]);
+            if exits[block] || is_latch {
+                let cost = if is_latch { COLD_COST } else { 0 };
+                poll_before(function, block, Place::End, cost);
             }
-            if cfg.is_header(block) {
-                poll_before(function, block, 0, costs[block].clamp(LEAST_COST, MOST_COST));
+            if headers[block] {
+                let cost = if function.blocks[block].cold { COLD_COST } else { costs[block] };
+                poll_before(function, block, Place::Header, cost.clamp(LEAST_COST, MOST_COST));
             }
         }
         if guards.contains(&function.name) {
             let cost = (costs[function.entry] + 4 * LEAST_COST).min(MOST_COST);
-            poll_before(function, function.entry, 0, cost);
+            poll_before(function, function.entry, Place::Entry, cost);
         }
     }
 }
@@ -116,9 +129,16 @@ fn unwinding_exits(
     exits
 }
 
-/// Splits `block` at an instruction. A poll that was due is made again, so that a loop keeps one way in.
-fn poll_before(function: &mut Function, block: Block, index: usize, cost: usize) {
-    let is_header = index == 0 && block != function.entry && cost > 0;
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Entry,
+    Header,
+    End,
+}
+
+/// A header's poll that was due is made again, so that a loop keeps one way in.
+fn poll_before(function: &mut Function, block: Block, place: Place, cost: usize) {
+    let index = if place == Place::End { function.blocks[block].insts.len() } else { 0 };
     let mut builder = Builder::new(function, block);
     let rest = builder.new_block(&[]);
     let blocks = &mut builder.function.blocks;
@@ -133,5 +153,5 @@ fn poll_before(function: &mut Function, block: Block, index: usize, cost: usize)
     builder.enter(pause);
     builder.call_to(Callee::Runtime, &[], Next::Block(resume), None);
     builder.enter(resume);
-    if is_header { builder.jump(block, &params) } else { builder.jump(rest, &[]) }
+    if place == Place::Header { builder.jump(block, &params) } else { builder.jump(rest, &[]) }
 }

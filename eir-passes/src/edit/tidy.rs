@@ -296,12 +296,13 @@ fn spread_cold(function: &mut Function) {
         };
         function.blocks[block].cold |= doomed;
     }
-    let mut reached_hot: SecondaryMap<Block, bool> = SecondaryMap::new();
-    reached_hot[function.entry] = true;
-    for (block, data) in function.blocks.iter_mut() {
-        data.cold |= !reached_hot[block] && !is_warm(data);
-        if !data.cold {
-            data.end.successors().into_iter().for_each(|next| reached_hot[next] = true);
+    let mut hot: SecondaryMap<Block, bool> = SecondaryMap::new();
+    let warm = function.blocks.iter().filter(|(_, data)| is_warm(data)).map(|(block, _)| block);
+    let mut pending: Vec<Block> = warm.chain([function.entry]).collect();
+    while let Some(block) = pending.pop() {
+        if !function.blocks[block].cold && !std::mem::replace(&mut hot[block], true) {
+            pending.extend(function.blocks[block].end.successors());
         }
     }
+    function.blocks.iter_mut().for_each(|(block, data)| data.cold = !hot[block]);
 }

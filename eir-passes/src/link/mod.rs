@@ -203,6 +203,9 @@ impl<'a> Linker<'a> {
             };
             let caller =
                 function.blocks[block].loc.get().map_or(function.name.mfa, |it| it.function);
+            if !self.modules.is_fixed(caller.module) {
+                self.mentioned.insert(mfa.module);
+            }
             let target = if doomed[block] {
                 Err(TripReason::Error)
             } else if mfa.module == self.modules.root

@@ -57,13 +57,13 @@ impl Linker<'_> {
         }
         let types = self.modules.protocol(Atom::new("Elixir.Enumerable")).unwrap_or_default();
         let is_other = |ty: &Atom| !COMMON_STRUCTS.contains(&ty.as_str()) && !BUILT_IN.iter().any(|it| it.0 == ty.as_str());
-        types.into_iter().filter(is_other).any(|ty| self.mentioned.contains(&ty) || self.used_modules.contains(&ty))
+        types.into_iter().filter(is_other).any(|ty| self.mentioned.contains(&ty))
     }
 
     fn is_likely(&mut self, protocol: Atom, ty: Atom) -> bool {
         let name = ty.as_str();
         if LAZY.contains(&name) && protocol.as_str() == "Elixir.Enumerable" {
-            return self.used_modules.contains(&Atom::new("Elixir.Stream"));
+            return self.mentioned.contains(&Atom::new("Elixir.Stream"));
         }
         // The user's protocols are there for the user's types, wherever those are made.
         let of_lists = implementation(Mfa::new(protocol.as_str(), "", 0), Atom::new("Elixir.List"));
@@ -71,7 +71,6 @@ impl Linker<'_> {
             || COMMON_STRUCTS.contains(&name)
             || BUILT_IN.iter().any(|&(built_in, _)| built_in == name)
             || self.mentioned.contains(&ty)
-            || self.used_modules.contains(&ty)
     }
 
     pub(super) fn protocol_dispatcher(&mut self, mfa: Mfa) -> Function {

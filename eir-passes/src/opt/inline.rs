@@ -127,7 +127,7 @@ fn choose(
         return Vec::new();
     }
     candidates.sort_by_key(|(.., callee)| callee.size);
-    let (defs, loops) = (Defs::new(function), Loops::new(&Cfg::new(function)));
+    let (defs, loops) = (Defs::new(function), Loops::new(function, &Cfg::new(function)));
     let mut total = summaries[&function.name].size;
     let chosen = candidates.into_iter().filter(|&(block, call, name, callee)| {
         let folds = call.args.iter().any(|&arg| match defs.op(arg) {

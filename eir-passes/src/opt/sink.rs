@@ -13,7 +13,7 @@ const MAX_COPIES: usize = 24;
 
 pub fn run(function: &mut Function) {
     let cfg = Cfg::new(function);
-    let frequency = Loops::new(&cfg).frequencies(function, &cfg);
+    let frequency = Loops::new(function, &cfg).frequencies(function, &cfg);
     let mut users: SecondaryMap<Value, Vec<Block>> = SecondaryMap::new();
     // The instructions that arrive in each block, last first.
     let mut arrivals: SecondaryMap<Block, Vec<Inst>> = SecondaryMap::new();

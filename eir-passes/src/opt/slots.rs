@@ -112,7 +112,7 @@ impl Slots {
                 let (targets, enters) = match end {
                     Terminator::Jump(edge) => (
                         of_params(name, &function.blocks[edge.block].params),
-                        cfg.is_header(edge.block) && !cfg.dominates(edge.block, block),
+                        cfg.is_header(edge.block) && !cfg.is_back_edge(block, edge.block),
                     ),
                     Terminator::Return(values) => (
                         (0..values.len()).map(|index| self.of_result[&(name, index)]).collect(),

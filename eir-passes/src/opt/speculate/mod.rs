@@ -182,7 +182,7 @@ impl<'a> Versions<'a> {
                 .or(Some(block));
         }
         let (loops, gates, retreats) =
-            (Loops::new(cfg), FxHashMap::default(), FxHashMap::default());
+            (Loops::new(function, cfg), FxHashMap::default(), FxHashMap::default());
         Versions {
             cfg,
             types,
@@ -241,7 +241,7 @@ impl<'a> Versions<'a> {
                     self.gate(function, 0, next, true)
                 }
                 _ if cfg.is_header(next) && !self.clean[next] => {
-                    self.gate(function, version, next, !cfg.dominates(next, block))
+                    self.gate(function, version, next, !cfg.is_back_edge(block, next))
                 }
                 _ => self.twin(if self.clean[next] { 0 } else { version }, next),
             });

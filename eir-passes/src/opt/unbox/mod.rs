@@ -191,7 +191,7 @@ fn survey_uses(
     repeats: &mut FxHashSet<(FuncName, Block, Value)>,
 ) {
     let cfg = Cfg::new(function);
-    let loops = Loops::new(&cfg);
+    let loops = Loops::new(function, &cfg);
     let params = function
         .blocks
         .iter()
