@@ -48,7 +48,7 @@ compile(#{constants := Constants, sites := Sites, vm_calls := Calls} = Manifest)
         ++ [{enter_packed, 3}, {enter_dirty, 4}, {resume, 2}, {resume_crowded, 1}, {resume_dirty, 2},
             {resume_raising, 4}, {bind, 2}, {counters, 0}],
     Attributes = [{on_load, {load, 0}}, {nifs, Nifs}],
-    beam(Manifest, Attributes, Forms ++ [niffy_companion_forms:nif(Nif) || Nif <- Nifs],
+    beam(Manifest, Attributes, Forms ++ niffy_companion_forms:nifs(Nifs),
          [{core_transform, ?MODULE}, {niffy_literals, Literals}]).
 
 %% A companion with no library, which answers by the BEAM bodies.

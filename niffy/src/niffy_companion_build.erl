@@ -1,7 +1,7 @@
 %% The functions of a companion that are NIFs or are generated for one build. These bodies never run:
 %% they let the fixed parts of a companion be compiled and checked as ordinary modules.
 -module(niffy_companion_build).
--export([companion/0, constants/0, facts/0, sites/0, vm_calls/0, templates/1, vm/2]).
+-export([companion/0, constants/0, facts/0, nifs/0, sites/0, vm_calls/0, templates/1, vm/2]).
 -export([enter_packed/3, enter_dirty/4, resume/2, resume_crowded/1, resume_dirty/2, resume_raising/4,
          bind/2, counters/0]).
 -export_type([local/0, reply/0, frames/0]).
@@ -22,6 +22,10 @@ constants() -> erlang:nif_error(generated).
 %% The small parts of the manifest.
 -spec facts() -> map().
 facts() -> erlang:nif_error(generated).
+
+%% Passing these to the library keeps the compiler from dropping the NIFs that a build never calls.
+-spec nifs() -> [function()].
+nifs() -> erlang:nif_error(generated).
 
 -spec sites() -> tuple().
 sites() -> erlang:nif_error(generated).

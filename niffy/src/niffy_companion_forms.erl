@@ -1,6 +1,6 @@
 %% Writes the functions of a companion that depend on the build.
 -module(niffy_companion_forms).
--export([native/1, placeholder/1, literal/1, nif/1, plain_arities/0]).
+-export([native/1, placeholder/1, literal/1, nifs/1, plain_arities/0]).
 
 -include("niffy_companion.hrl").
 
@@ -16,9 +16,12 @@ plain_arities() -> lists:seq(0, ?MAX_PLAIN_ARGUMENTS).
 literal(Name) -> function(Name, [clause([], remote(erlang, nif_error, [term(Name)]))]).
 
 %% Until the library replaces it, a NIF asks for what only a library can do.
--spec nif({atom(), arity()}) -> form().
-nif({Name, Arity}) ->
-    function(Name, [clause(lists:duplicate(Arity, var('_')), term({?REQUEST, bind}))]).
+-spec nifs([{atom(), arity()}]) -> [form()].
+nifs(Nifs) ->
+    Funs = [{'fun', anno(), {function, Name, Arity}} || {Name, Arity} <- Nifs],
+    [function(nifs, [clause([], list(Funs))])
+     | [function(Name, [clause(lists:duplicate(Arity, var('_')), term({?REQUEST, bind}))])
+        || {Name, Arity} <- Nifs]].
 
 -spec placeholder(niffy_companion:outline()) -> [form()].
 placeholder(#{tagged := Tagged}) ->
@@ -47,17 +50,12 @@ native(#{companion := Companion, tagged := Tagged, vm_calls := Calls} = Manifest
 -spec calls([{atom(), arity()}], fun((arity()) -> [clause()]), fun((expr()) -> expr())) -> [form()].
 calls(Tagged, Clauses, Otherwise) ->
     Head = [var('_'), var('Index'), var('Local')],
-    Undefined = remote(error_handler, raise_undef_exception,
-                       [remote(erlang, element, [term(2), module_of_fun()]), var('F'), var('Args')]),
+    Undefined = remote(erlang, error, [term(undef), var('Args')]),
     [function('$handle_undefined_function',
               [clause([term(call), list(Head, var('Args'))], Otherwise(var('Args'))),
-               clause([var('F'), var('Args')], Undefined)])
+               clause([var('_'), var('Args')], Undefined)])
      | [function(call, Clauses(Arity) ++ [clause(Head ++ vars(Arity), Otherwise(list(vars(Arity))))])
         || Arity <- lists:usort([A || {_, A} <- Tagged, A + length(Head) =< 255])]].
-
--spec module_of_fun() -> expr().
-module_of_fun() ->
-    remote(erlang, fun_info, [{'fun', anno(), {function, info, 2}}, term(module)]).
 
 -spec call_clause(non_neg_integer(), {atom(), arity()}, niffy_companion:manifest()) -> clause().
 call_clause(Index, {_, Arity} = Name, #{stamp := Stamp, entries := Entries} = Manifest) ->

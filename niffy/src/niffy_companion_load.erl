@@ -32,7 +32,7 @@ load_library(#{release := Built, build_id := BuildId, linked := Linked} = Facts)
     Fixed = check_linked([{Module, Md5} || {Module, Md5, fixed} <- Linked]),
     require(Fixed =:= ok, Fixed),
     Info = #{release => Release, build_id => BuildId, probes => niffy_companion_probes:probes(),
-             constants => niffy_companion_build:constants(),
+             constants => niffy_companion_build:constants(), nifs => niffy_companion_build:nifs(),
              sites => tuple_size(niffy_companion_build:sites()),
              nursery_bytes => list_to_integer(os:getenv("NIFFY_NURSERY_BYTES", "0")),
              always_yields => os:getenv("NIFFY_ALWAYS_YIELD") =:= "1",

@@ -6,8 +6,11 @@ use crate::erts::Env;
 use crate::schedule::QUANTUM;
 use crate::term::{self, Term};
 use crate::{arena, atoms, funs, image, self_test};
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 static INSTANCES: Mutex<usize> = Mutex::new(0);
 
@@ -37,6 +40,11 @@ pub fn settings() -> Settings {
 /// `info` is the map from `niffy_companion_load`. An error names what should be true and is not.
 pub fn load(env: Env, info: Term) -> Result<(), &'static str> {
     let mut instances = INSTANCES.lock().unwrap_or_else(PoisonError::into_inner);
+    // The default hook may walk the machine stack, which cannot be done through generated code.
+    std::panic::set_hook(Box::new(|panic| {
+        let _ =
+            writeln!(std::io::stderr(), "niffy: a bug in the runtime of eirc {VERSION}: {panic}");
+    }));
     let outcome = prepare(env, info);
     *instances += usize::from(outcome.is_ok());
     if *instances == 0 {
