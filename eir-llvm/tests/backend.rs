@@ -114,5 +114,6 @@ data ways public {
     function t:f/0
 }";
     let text = suite::text(source, &Settings { output: Output::Assembly, ..Settings::host() });
-    assert!(text.rfind("\thot").unwrap() < text.find("\tcold").unwrap(), "{text}");
+    let code = text.split_once("func_end").unwrap().0;
+    assert!(code.rfind("\thot").unwrap() < code.find("\tcold").unwrap(), "{code}");
 }
