@@ -208,6 +208,10 @@ impl<'a> Linker<'a> {
             }
             let target = if doomed[block] {
                 Err(TripReason::Error)
+            } else if mfa.module.as_str() == "elixir_erl_pass" {
+                // Where `map.field` goes when it is given no map, or one without the field.
+                function.blocks[block].cold = true;
+                Err(TripReason::Error)
             } else if mfa.module == self.modules.root
                 && caller.module == mfa.module
                 && next == Next::Tail
@@ -281,6 +285,8 @@ impl<'a> Linker<'a> {
                 if is_builtin && why == TripReason::NoCode { TripReason::Builtin } else { why };
             self.reasons.insert(mfa, why);
             let is_library = self.modules.is_fixed(mfa.module) || is_builtin;
+            // A pure library leaves its own kind only to warn or to load code.
+            function.blocks[block].cold |= !is_library && self.modules.is_fixed(caller.module);
             self.may_wait |= !is_library && !self.modules.is_fixed(caller.module);
         }
         set_callee(function, block, Callee::Vm(VmCall::Remote(mfa)));

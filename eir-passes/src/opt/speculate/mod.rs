@@ -205,7 +205,8 @@ impl<'a> Versions<'a> {
 
     fn build(mut self, function: &mut Function, release: Release) {
         let (cfg, general) = (self.cfg, self.plans.len());
-        let doomed = crate::link::doomed_blocks(function);
+        let cold: Vec<bool> = function.blocks.values().map(|data| data.cold).collect();
+        let is_cold = |block: Block| cold[block.as_u32() as usize];
         let mut checked: SecondaryMap<Block, bool> = SecondaryMap::new();
         for &block in &cfg.order {
             if let Some(checkpoint) = self.checkpoint[block] {
@@ -230,13 +231,13 @@ impl<'a> Versions<'a> {
             let (twin, checkpoint) =
                 (self.twin(version, block), self.checkpoint[block].unwrap_or(block));
             let mut end = std::mem::take(&mut function.blocks[twin].end);
-            // Errors are raised by the general version alone.
+            // Errors and other rare paths are the general version's alone.
             let branches =
-                end.edges().len() > 1 && version < general && checked[checkpoint] && !doomed[block];
+                end.edges().len() > 1 && version < general && checked[checkpoint] && !is_cold(block);
             let is_call = matches!(end, Terminator::Call(_));
             end.map_blocks(|next| match next {
                 _ if is_call => self.twin(version, next),
-                _ if branches && doomed[next] => self.retreat(function, version, checkpoint),
+                _ if branches && is_cold(next) => self.retreat(function, version, checkpoint),
                 _ if cfg.is_header(next) && version == general => {
                     self.gate(function, 0, next, true)
                 }

@@ -149,6 +149,10 @@ fn choose(program: &Program, slots: &Slots) -> Vec<Option<Shape>> {
             shapes[flow.slot] = None;
         }
     }
+    // What a loop builds on each turn, and does not need whole, is better built once after it.
+    for flow in hot().filter(|flow| flow.enters && program.functions[&flow.function].blocks[flow.block].end.edges().len() == 1) {
+        read[flow.slot] |= !usage[flow.slot].escapes && shapes[flow.slot].is_some_and(Shape::allocates);
+    }
     let alike = |a: Slot, b: Slot| shapes[a].zip(shapes[b]).is_some_and(|(a, b)| a.is_like(b));
     slots.spread(&mut built, false, alike);
     slots.spread(&mut read, true, alike);
@@ -166,10 +170,7 @@ fn choose(program: &Program, slots: &Slots) -> Vec<Option<Shape>> {
         }
         let mut settled = true;
         for (shape, usage) in shapes.iter_mut().zip(&usage) {
-            let allocates = matches!(
-                shape,
-                Some(Shape::Tuple(_) | Shape::Map(_) | Shape::Fun(_) | Shape::Float)
-            );
+            let allocates = shape.is_some_and(|it| it.allocates() && it != Shape::Slice);
             if allocates && usage.escapes && usage.exists {
                 (*shape, settled) = (None, false);
             }

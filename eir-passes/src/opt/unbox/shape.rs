@@ -58,6 +58,10 @@ impl Shape {
         self == other || matches!((self, other), (Shape::Integer(_), Shape::Integer(_)))
     }
 
+    pub fn allocates(self) -> bool {
+        !matches!(self, Shape::Boolean | Shape::Integer(Op::BoxSmall))
+    }
+
     pub fn types(self) -> Vec<Type> {
         match self {
             Shape::Tuple(arity) => vec![Type::Term; arity as usize],
