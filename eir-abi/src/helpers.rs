@@ -7,7 +7,7 @@
 pub enum Access {
     /// It gets no context, so it cannot allocate, and its work is bounded.
     Pure,
-    /// It gets the context first, with `hp`, `sp` and `limit` current. It may allocate, and lowers
+    /// It gets the context first, with `hp` and `limit` current. It may allocate, and lowers
     /// `limit` for long work. Equal arguments give equal results, so calls may be merged or dropped.
     Allocates,
     /// As `Allocates`, but it changes memory or gives a fresh object, so each call stays in its place.

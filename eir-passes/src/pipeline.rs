@@ -6,7 +6,7 @@ use crate::opt::inline::{self, Appetite};
 use crate::opt::specialise::Specialiser;
 use crate::opt::types::Goals;
 use crate::opt::{
-    self, branches, finite, loops, owned, recursion, simplify, sink, speculate, unbox,
+    self, branches, finite, loops, owned, peel, recursion, simplify, sink, speculate, unbox,
 };
 use crate::{Compiled, Job, Library, Manifest, Options, cps, lower, matching};
 use eir_ir::{Function, Program, Stage};
@@ -30,7 +30,8 @@ enum Optimisation {
     Recursion,
     Speculate,
     FiniteChecks,
-    OwnedMaps,
+    Peel,
+    InPlace,
 }
 use Optimisation::*;
 
@@ -39,8 +40,7 @@ impl Optimisation {
     fn level(self) -> u8 {
         match self {
             Simplify | Loops | Branches | Inline | Specialise | Types | Select => 1,
-            Thread | ListLoops | Unbox | Sink | Recursion | Speculate | FiniteChecks
-            | OwnedMaps => 2,
+            _ => 2,
         }
     }
 }
@@ -87,7 +87,7 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     runner.until_settled(2, &[Types]);
     runner.until_settled(3, &[Unbox, Types]);
     runner.step("starts", opt::fix_starts);
-    runner.all(&[Types, FiniteChecks, Sink, Branches, OwnedMaps]);
+    runner.all(&[Types, FiniteChecks, Sink, Peel, Types, Sink, Branches, InPlace]);
     if runner.is_on(Types) {
         let goals =
             Goals { release: options.release, select: false, thread: false, mark_offsets: true };
@@ -160,9 +160,10 @@ impl<'a> Runner<'a> {
                 Branches => each(branches::run),
                 Sink => each(sink::run),
                 FiniteChecks => each(finite::run),
+                Peel => each(peel::run),
                 Recursion => recursion::run(program),
                 Speculate => speculate::run(program, release),
-                OwnedMaps => owned::run(program),
+                InPlace => owned::run(program),
                 Inline => return inline::run(program, Appetite::Full),
                 Specialise => return specialiser.run(program),
                 Types | Select | Thread => return opt::use_types(program, goals),

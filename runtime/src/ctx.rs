@@ -92,6 +92,14 @@ impl Ctx {
             && (term.raw() as usize).wrapping_sub(self.abi.young_start) < self.abi.young_bytes
     }
 
+    /// Sets an element of a tuple that nobody else can see. False if the tuple is no longer young.
+    #[inline]
+    pub fn overwrite_field(&mut self, tuple: Term, index: usize, value: Term) -> bool {
+        let field = tuple.as_boxed().filter(|it| index < it.arity() && self.is_young(tuple));
+        // SAFETY: the word is an element of a tuple in our own nursery, where any term may be stored.
+        field.map(|it| unsafe { it.address().add(1 + index).write(value.raw()) }).is_some()
+    }
+
     /// Runs `work` with an environment whose terms die when it returns. Unlike the caller's
     /// environment, it may be given terms of the nursery.
     pub fn with_scratch<T>(&mut self, work: impl FnOnce(&mut Ctx, Env) -> T) -> T {

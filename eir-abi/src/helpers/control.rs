@@ -8,7 +8,7 @@ helpers! {
     /// The arity of a fun, or -1 for any other term.
     FUN_ARITY = Pure fun_arity(Term) -> Word;
     /// `(site, args, options)`: the body of a raw trace that starts at `site` and goes on with the
-    /// frames on the stack. The last two are as for `erlang:error/3`: `none` and `[]` if absent.
+    /// frames on the stack; `sp` is current for this helper alone. The last two are as for `erlang:error/3`: `none` and `[]` if absent.
     TRACE = Allocates trace(Word, Term, Term) -> Term;
     /// `(cons, tail)`: sets the tail of a cell that is no longer young, unless it is in the process heap.
     LINK = Mutates link(Term, Term) -> Bool;

@@ -41,7 +41,9 @@ helpers! {
     // Updates in place. The map must be dead afterwards, and owned: nothing else may have referred to
     // it since it came from one of these three or from `MAP_PUT` or `MAP_REMOVE`, or was built as a
     // flatmap. A constant counts as owned, for it is never young.
-    MAP_OWN = Mutates map_own(Term) -> Term;
+    /// Makes a map or a tuple owned, and leaves any other term as it is.
+    OWN = Mutates own(Term) -> Term;
+    SET_FIELD_OWNED = Mutates set_field_owned(Term, Word, Term) -> Term;
     MAP_PUT_OWNED = Mutates map_put_owned(Term, Term, Term) -> Term;
     MAP_REMOVE_OWNED = Mutates map_remove_owned(Term, Term) -> Term;
 

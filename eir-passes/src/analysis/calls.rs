@@ -20,20 +20,23 @@ pub fn calls_mut(function: &mut Function) -> impl Iterator<Item = &mut Call> {
 
 /// The bodies of the native funs that a function makes, each with whether that is in cold code.
 pub fn fun_bodies(function: &Function) -> impl Iterator<Item = (FuncName, bool)> {
-    let insts = function.blocks.values().flat_map(|block| block.insts.iter().map(|inst| (inst.op, block.cold)));
+    let insts = function
+        .blocks
+        .values()
+        .flat_map(|block| block.insts.iter().map(|inst| (inst.op, block.cold)));
     insts.filter_map(|(op, cold)| match op {
         Op::MakeFun(lambda) if !lambda.on_beam => Some((lambda.body, cold)),
         _ => None,
     })
 }
 
-/// A measure of the code that a function makes. A cold block counts as one.
+/// A measure of the code that a function makes. Cold code counts for less.
 pub fn size(function: &Function) -> usize {
     let blocks = function.blocks.values().map(|block| {
         let work = block.insts.iter().filter(|inst| !inst.op.is_constant()).count();
         match &block.end {
             Terminator::Jump(_) if block.cold => 0,
-            _ if block.cold => 1,
+            _ if block.cold => 1 + work / 4,
             Terminator::Call(call) => work + 2 + call.args.len(),
             Terminator::Switch(_, cases, _) => work + cases.len(),
             _ => work,

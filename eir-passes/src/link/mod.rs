@@ -183,9 +183,14 @@ impl<'a> Linker<'a> {
     fn resolve(&mut self, function: &mut Function) {
         tidy(function);
         // Raising comes first, since it shows which paths only build an error, and need no speed.
-        self.expand_all(function, |_, callee| matches!(callee, Callee::Remote(mfa) if is_error(mfa)));
+        self.expand_all(
+            function,
+            |_, callee| matches!(callee, Callee::Remote(mfa) if is_error(mfa)),
+        );
         let doomed = doomed_blocks(function);
-        self.expand_all(function, |block, callee| !doomed[block] || matches!(callee, Callee::Remote(_)));
+        self.expand_all(function, |block, callee| {
+            !doomed[block] || matches!(callee, Callee::Remote(_))
+        });
         let doomed = doomed_blocks(function);
         for (block, data) in function.blocks.iter_mut() {
             data.cold |= doomed[block];

@@ -51,12 +51,18 @@ impl Linker<'_> {
 
     pub(super) fn finds_other_enumerables(&mut self) -> bool {
         if !self.used_modules.contains(&Atom::new(crate::PRELUDE_MODULE))
-            || !self.used_modules.iter().chain(&self.mentioned).any(|name| name.as_str().starts_with("Elixir."))
+            || !self
+                .used_modules
+                .iter()
+                .chain(&self.mentioned)
+                .any(|name| name.as_str().starts_with("Elixir."))
         {
             return false;
         }
         let types = self.modules.protocol(Atom::new("Elixir.Enumerable")).unwrap_or_default();
-        let is_other = |ty: &Atom| !COMMON_STRUCTS.contains(&ty.as_str()) && !BUILT_IN.iter().any(|it| it.0 == ty.as_str());
+        let is_other = |ty: &Atom| {
+            !COMMON_STRUCTS.contains(&ty.as_str()) && !BUILT_IN.iter().any(|it| it.0 == ty.as_str())
+        };
         types.into_iter().filter(is_other).any(|ty| self.mentioned.contains(&ty))
     }
 

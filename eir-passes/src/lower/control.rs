@@ -12,7 +12,7 @@ use eir_abi::layout::{Release, WORD};
 use eir_ir::{
     Block, Builder, Call, Callee, Case, Edge, FuncName, Function, IntOp, Loc, Op, Program,
 };
-use eir_ir::{Selector, Terminator, Type, Value};
+use eir_ir::{BlockData, Inst, Selector, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn lower_cluster(
@@ -126,9 +126,13 @@ impl Lowering<'_, '_> {
                 frame.is_some_and(|selector| {
                     dead_ends.contains(&selector) && self.plan.frames[&selector].handler.is_none()
                 }) && matches!(data.end, Terminator::Call(Call { callee: Callee::Vm(_), .. }));
+            let raising = self.fresh_trace(data);
             for inst in &data.insts {
                 self.b.loc = inst.loc;
                 match inst.op {
+                    _ if raising.is_some_and(|(trace, tuple)| {
+                        [trace.result, tuple].contains(&inst.result)
+                    }) => {}
                     Op::PushFrame(_) if always_raises => {}
                     Op::PushFrame(selector) => self.push_frame(selector, &inst.args),
                     op if op.is_constant() || op == Op::Warm => {}
@@ -137,15 +141,32 @@ impl Lowering<'_, '_> {
                 }
             }
             self.b.loc = data.loc;
-            match &data.end {
-                Terminator::Call(call) => self.call(call, frame.is_some(), always_raises),
-                end => self.terminator(end),
+            match (&data.end, raising) {
+                (Terminator::Call(call), _) => self.call(call, frame.is_some(), always_raises),
+                (Terminator::Raise(exception), Some((trace, _))) => {
+                    let (site, values) =
+                        (self.tables.site(trace.loc), [&exception[..2], &trace.args].concat());
+                    let values = self.parts(&values);
+                    self.leave_by(Stub::RaiseAt, site, &values);
+                }
+                (end, _) => self.terminator(end),
             }
         }
         if let Some(exit) = self.exit {
             let results = self.b.enter(exit);
             self.run_top_frame(&results);
         }
+    }
+
+    /// If a block makes a raw trace only to raise with it: the trace's body, and its tuple.
+    fn fresh_trace<'d>(&self, data: &'d BlockData) -> Option<(&'d Inst, Value)> {
+        let Terminator::Raise([class, _, tuple]) = data.end else { return None };
+        let (Op::MakeTuple, &[tag, body]) = self.defs.get(tuple)? else { return None };
+        let is_here = |value: Value| {
+            data.insts.iter().find(|inst| inst.result == value && self.uses[value] == 1)
+        };
+        let trace = is_here(tuple).and(is_here(body))?;
+        (trace.op == Op::Trace && tag == class).then_some((trace, tuple))
     }
 
     fn block(&mut self, block: Block) -> Block {

@@ -6,7 +6,7 @@ use crate::edit::assign;
 use eir_abi::context::Context;
 use eir_abi::helpers::{self, Helper, Kind};
 use eir_abi::layout::{self, TAG_BOXED, WORD};
-use eir_ir::{Access, Atom, Const, Constant, IntOp, IntTest, Op, Type, Value, Width};
+use eir_ir::{Access, Atom, Builder, Const, Constant, IntOp, IntTest, Op, Type, Value, Width};
 use std::mem::offset_of;
 
 /// From a boxed term to its word `index`, where the header is word 0.
@@ -65,20 +65,12 @@ impl Lowering<'_, '_> {
 
     /// Takes `bytes` from the nursery, and gives their address plus `tag`.
     pub(super) fn reserve(&mut self, bytes: Value, tag: u64) -> Value {
-        let hp = self.registers.hp;
-        let object = self.b.int_imm(IntOp::Add, hp, tag as i64);
-        let end = self.b.int(IntOp::Add, hp, bytes);
-        assign(self.b, hp, end);
-        object
+        reserve(self.b, self.registers.hp, bytes, tag)
     }
 
     /// A new object of these words or floats.
     pub(super) fn allocate(&mut self, contents: &[Value], tag: u64) -> Value {
-        for (index, &value) in contents.iter().enumerate() {
-            self.store(self.registers.hp, (index as u64 * WORD) as i32, value);
-        }
-        let bytes = self.word(contents.len() as u64 * WORD);
-        self.reserve(bytes, tag)
+        allocate(self.b, self.registers.hp, contents, tag)
     }
 
     pub(super) fn allocate_boxed(&mut self, header: u64, contents: &[Value]) -> Value {
@@ -96,30 +88,56 @@ impl Lowering<'_, '_> {
 
     /// Calls the runtime with lowered values.
     pub(super) fn helper(&mut self, helper: &Helper, args: &[Value]) -> Value {
-        let super::Registers { context, hp, sp, limit } = self.registers;
-        let takes_context = helper.access != helpers::Access::Pure;
-        let [hp_at, sp_at, limit_at] = stubs::SHARED_REGISTERS.map(|offset| offset as i32);
-        let mut all = Vec::new();
-        if takes_context {
-            self.store(context, hp_at, hp);
-            self.store(context, sp_at, sp);
-            self.store(context, limit_at, limit);
-            all.push(context);
-        }
-        for &arg in args {
-            all.push(match self.b.function.values[arg] {
-                Type::Bool => self.b.op(Op::Unary(eir_ir::UnaryOp::BoolToWord), &[arg]),
-                _ => arg,
-            });
-        }
-        let ty = if helper.result == Kind::Float { Type::Float } else { Type::Word };
-        let result = self.b.typed_op(Op::CallC(Atom::new(&helper.symbol())), &all, ty);
-        if takes_context {
-            for (register, offset) in [(hp, hp_at), (limit, limit_at)] {
-                let value = self.load(context, offset);
-                assign(self.b, register, value);
-            }
-        }
-        if helper.result == Kind::Bool { self.b.test_imm(IntTest::Eq, result, 1) } else { result }
+        call_helper(self.b, self.registers, helper, args)
     }
+}
+
+fn reserve(b: &mut Builder, hp: Value, bytes: Value, tag: u64) -> Value {
+    let object = b.int_imm(IntOp::Add, hp, tag as i64);
+    let end = b.int(IntOp::Add, hp, bytes);
+    assign(b, hp, end);
+    object
+}
+
+pub fn allocate(b: &mut Builder, hp: Value, contents: &[Value], tag: u64) -> Value {
+    for (index, &value) in contents.iter().enumerate() {
+        stubs::store_slot(b, hp, index * WORD as usize, value);
+    }
+    let bytes = b.word(contents.len() as i64 * WORD as i64);
+    reserve(b, hp, bytes, tag)
+}
+
+pub fn call_helper(
+    b: &mut Builder,
+    registers: super::Registers,
+    helper: &Helper,
+    args: &[Value],
+) -> Value {
+    let super::Registers { context, hp, sp, limit } = registers;
+    let takes_context = helper.access != helpers::Access::Pure;
+    let [hp_at, sp_at, limit_at] = stubs::SHARED_REGISTERS;
+    let mut all = Vec::new();
+    if takes_context {
+        stubs::store_slot(b, context, hp_at, hp);
+        if helper == &helpers::control::TRACE {
+            stubs::store_slot(b, context, sp_at, sp);
+        }
+        stubs::store_slot(b, context, limit_at, limit);
+        all.push(context);
+    }
+    for &arg in args {
+        all.push(match b.function.values[arg] {
+            Type::Bool => b.op(Op::Unary(eir_ir::UnaryOp::BoolToWord), &[arg]),
+            _ => arg,
+        });
+    }
+    let ty = if helper.result == Kind::Float { Type::Float } else { Type::Word };
+    let result = b.typed_op(Op::CallC(Atom::new(&helper.symbol())), &all, ty);
+    if takes_context {
+        for (register, offset) in [(hp, hp_at), (limit, limit_at)] {
+            let value = stubs::load_slot(b, context, offset, Type::Word);
+            assign(b, register, value);
+        }
+    }
+    if helper.result == Kind::Bool { b.test_imm(IntTest::Eq, result, 1) } else { result }
 }

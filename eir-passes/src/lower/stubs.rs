@@ -2,10 +2,12 @@
 
 use super::Registers;
 use super::image::CODE_TABLE;
+use super::memory::{allocate, call_helper};
 use crate::edit::assign;
 use cranelift_entity::EntityRef;
 use eir_abi::context::{Context, Exit, FLOAT_REGISTERS, WORD_REGISTERS};
-use eir_abi::layout::WORD;
+use eir_abi::helpers;
+use eir_abi::layout::{self, WORD};
 use eir_ir::{Access, Atom, Builder, Callee, Convention, FuncName, Function, IntOp, IntTest, Mfa};
 use eir_ir::{Op, Program, Selector, Type, UnaryOp, Value, Width};
 use std::mem::offset_of;
@@ -23,6 +25,9 @@ pub enum Stub {
     /// Takes a packed request in place of a selector.
     CallVm,
     Raise,
+    /// Makes the trace too. Takes a site in place of a selector, then a class, a reason and the
+    /// arguments of `Op::Trace`.
+    RaiseAt,
 }
 
 impl Stub {
@@ -32,6 +37,7 @@ impl Stub {
             Stub::Poll => "poll",
             Stub::CallVm => "call_vm",
             Stub::Raise => "raise",
+            Stub::RaiseAt => "raise_at",
         };
         Mfa::new("$exit", name, 0).into()
     }
@@ -167,6 +173,7 @@ pub fn add(program: &mut Program) {
     program.add(exit(Stub::Poll, Exit::Poll, &[]));
     program.add(exit(Stub::CallVm, Exit::CallVm, &homes(WORD_REGISTERS, 0)));
     program.add(exit(Stub::Raise, Exit::Raise, &homes(3, 0)));
+    program.add(raise_at());
     let run = entry();
     program.exports.push(run.name);
     program.add(run);
@@ -194,6 +201,20 @@ fn exit(stub: Stub, exit: Exit, saved: &[(Type, usize)]) -> Function {
         store_slot(b, context, offset, value);
     }
     b.ret(&[]);
+    function
+}
+
+fn raise_at() -> Function {
+    let sent = [Type::Word; 4];
+    let mut function = frame_for(Stub::RaiseAt.name(), [&sent[..]].into_iter());
+    let ((registers, site), entry) = (registers(&function), function.entry);
+    let b = &mut Builder::new(&mut function, entry);
+    let sent = receive(b, registers.context, &sent);
+    let body = call_helper(b, registers, &helpers::control::TRACE, &[site, sent[2], sent[3]]);
+    let header = b.word(layout::header(2, layout::SUBTAG_TUPLE) as i64);
+    let trace = allocate(b, registers.hp, &[header, sent[0], body], layout::TAG_BOXED);
+    let args = send(b, registers, site, &[sent[0], sent[1], trace]);
+    b.tail_call(Callee::Function(Stub::Raise.name()), &args);
     function
 }
 

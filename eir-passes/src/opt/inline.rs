@@ -150,7 +150,9 @@ fn choose(
             }
             _ if cold || (callee.loops && appetite == Appetite::Light) => return false,
             _ if folds && !on_cycle => (FOLDING, FULL),
-            Appetite::Full if repeats && !on_cycle => (HOT, FULL),
+            Appetite::Full if repeats && !on_cycle => {
+                (if callee.loops { HOT / 2 } else { HOT }, FULL)
+            }
             _ => (SMALL, FULL),
         };
         let fits = callee.size <= most && total + callee.size <= room;

@@ -6,6 +6,7 @@ mod fold;
 pub mod inline;
 pub mod loops;
 pub mod owned;
+pub mod peel;
 pub mod recursion;
 pub mod simplify;
 pub mod sink;

@@ -1,4 +1,4 @@
-//! Updates a map in place when nobody else can see it: it was made by an update or copied on the way
+//! Updates a map or a tuple in place when nobody else can see it: it was made by an update or copied on the way
 //! into a loop, it has only been read and handed on since, and it is dead afterwards. Reads must not
 //! move after this pass.
 
@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The update in place that does what `op` does.
 pub fn in_place(op: Op) -> Option<Op> {
     match op {
+        Op::SetField => Some(Op::Runtime(&terms::SET_FIELD_OWNED)),
         Op::MapPut => Some(Op::Runtime(&terms::MAP_PUT_OWNED)),
         Op::Runtime(helper) if helper == &terms::MAP_REMOVE => {
             Some(Op::Runtime(&terms::MAP_REMOVE_OWNED))
@@ -19,10 +20,18 @@ pub fn in_place(op: Op) -> Option<Op> {
     }
 }
 
-/// Whether the operation keeps no part of the structure of a map that is this argument.
+/// Whether the operation keeps no part of the structure of a term that is this argument.
 fn only_reads(op: Op, index: usize) -> bool {
-    matches!(op, Op::Is(_) | Op::Compare(_) | Op::TermTest(_) | Op::MapSize)
-        || (op == Op::MapGet && index == 0)
+    matches!(
+        op,
+        Op::Is(_)
+            | Op::Compare(_)
+            | Op::TermTest(_)
+            | Op::MapSize
+            | Op::TupleSize
+            | Op::Field(_)
+            | Op::FieldAt
+    ) || (op == Op::MapGet && index == 0)
 }
 
 /// The values that are used again after they have been updated, stored or handed on.
@@ -73,7 +82,7 @@ pub fn run(program: &mut Program) {
             // A literal is never written to.
             Some(Op::Const(_)) => true,
             _ if shared.contains(&value) => false,
-            Some(op) => in_place(op).is_some() || matches!(op, Op::MakeMap(_)),
+            Some(op) => in_place(op).is_some() || matches!(op, Op::MakeMap(_) | Op::MakeTuple),
             None => owned[slots.of_param[&(name, value)]],
         }
     };
@@ -114,7 +123,7 @@ pub fn run(program: &mut Program) {
         .filter(|flow| owned[flow.slot] && !is_owned(&owned, flow.function, flow.value))
     {
         let mut b = Builder::new(&mut program.functions[&flow.function], flow.block);
-        let copy = b.op(Op::Runtime(&terms::MAP_OWN), &[flow.value]);
+        let copy = b.op(Op::Runtime(&terms::OWN), &[flow.value]);
         let mut positions = 0..;
         b.function.blocks[flow.block]
             .end

@@ -9,8 +9,15 @@ const MAX_LENGTH: usize = 1 << 17;
 
 export! {
     fn set_field(ctx: &mut Ctx, tuple: Term, index: usize, value: Term) -> Term {
-        let fields = tuple.as_tuple().unwrap_or_default();
-        ctx.tuple_of(&[&fields[..index], &[value], &fields[index + 1..]])
+        with_field(ctx, tuple, index, value)
+    }
+
+    fn set_field_owned(ctx: &mut Ctx, tuple: Term, index: usize, value: Term) -> Term {
+        if ctx.memo.owns_tuple(tuple) && ctx.overwrite_field(tuple, index, value) {
+            return tuple;
+        }
+        let copy = with_field(ctx, tuple, index, value);
+        ctx.memo.own_tuple(copy)
     }
 
     fn append_element(ctx: &mut Ctx, tuple: Term, value: Term) -> Fallible {
@@ -53,4 +60,10 @@ fn fields<'a>(tuple: Term) -> Option<&'a [Term]> {
 /// The fields before a position, which counts from 1, and the rest.
 fn split<'a>(tuple: Term, position: Term) -> Option<(&'a [Term], &'a [Term])> {
     fields(tuple)?.split_at_checked(as_index(position)?.checked_sub(1)?)
+}
+
+#[inline]
+fn with_field(ctx: &mut Ctx, tuple: Term, index: usize, value: Term) -> Term {
+    let fields = tuple.as_tuple().unwrap_or_default();
+    ctx.tuple_of(&[&fields[..index], &[value], &fields[index + 1..]])
 }

@@ -232,8 +232,10 @@ impl<'a> Versions<'a> {
                 (self.twin(version, block), self.checkpoint[block].unwrap_or(block));
             let mut end = std::mem::take(&mut function.blocks[twin].end);
             // Errors and other rare paths are the general version's alone.
-            let branches =
-                end.edges().len() > 1 && version < general && checked[checkpoint] && !is_cold(block);
+            let branches = end.edges().len() > 1
+                && version < general
+                && checked[checkpoint]
+                && !is_cold(block);
             let is_call = matches!(end, Terminator::Call(_));
             end.map_blocks(|next| match next {
                 _ if is_call => self.twin(version, next),

@@ -125,12 +125,16 @@ impl Selector<'_, '_> {
             Op::Compare(comparison) => self.comparison(comparison, first, last)?,
             Op::ToFloat if left.is(FLOAT) || left.is_small() => self.float(first),
             // Whether the rest of a bitstring is whole bytes then does not depend on the position.
-            Op::Int(IntOp::And) if right.range.single() == Some(7) => match self.scope.defs.get(first)? {
-                (Op::Int(IntOp::Sub), &[end, start]) | (Op::Span, &[start, end]) if self.scope.ty(start).remainder == Some(0) => {
-                    self.b.int(IntOp::And, end, last)
+            Op::Int(IntOp::And) if right.range.single() == Some(7) => {
+                match self.scope.defs.get(first)? {
+                    (Op::Int(IntOp::Sub), &[end, start]) | (Op::Span, &[start, end])
+                        if self.scope.ty(start).remainder == Some(0) =>
+                    {
+                        self.b.int(IntOp::And, end, last)
+                    }
+                    _ => return None,
                 }
-                _ => return None,
-            },
+            }
             Op::LowBits if left.is_small() => self.b.op(Op::UnboxSmall, &[first]),
             Op::BoxSigned | Op::BoxUnsigned if ty.is_small() => self.b.op(Op::BoxSmall, &[first]),
             Op::BinClose if ty.is(BITSTRING) => self.b.op(Op::BinSlice, &inst.args),

@@ -18,9 +18,9 @@ static BIF_RESULTS: LazyLock<FxHashMap<Mfa, Ty>> = LazyLock::new(|| {
 });
 
 static HELPER_RESULTS: LazyLock<FxHashMap<&str, Ty>> = LazyLock::new(|| {
-    let maps = helpers::terms::ALL.iter().filter(|it| {
-        ["map_put", "map_remove", "map_own"].iter().any(|prefix| it.name.starts_with(prefix))
-    });
+    let maps = helpers::terms::ALL
+        .iter()
+        .filter(|it| ["map_put", "map_remove"].iter().any(|prefix| it.name.starts_with(prefix)));
     let rows = eir_abi::bifs::all().filter_map(|bif| match bif.native {
         Native::Total(helper) | Native::Partial(helper) => {
             Some((helper.name, Ty::yielded(bif.yields)))

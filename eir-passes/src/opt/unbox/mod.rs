@@ -150,8 +150,11 @@ fn choose(program: &Program, slots: &Slots) -> Vec<Option<Shape>> {
         }
     }
     // What a loop builds on each turn, and does not need whole, is better built once after it.
-    for flow in hot().filter(|flow| flow.enters && program.functions[&flow.function].blocks[flow.block].end.edges().len() == 1) {
-        read[flow.slot] |= !usage[flow.slot].escapes && shapes[flow.slot].is_some_and(Shape::allocates);
+    for flow in hot().filter(|flow| {
+        flow.enters && program.functions[&flow.function].blocks[flow.block].end.edges().len() == 1
+    }) {
+        read[flow.slot] |=
+            !usage[flow.slot].escapes && shapes[flow.slot].is_some_and(Shape::allocates);
     }
     let alike = |a: Slot, b: Slot| shapes[a].zip(shapes[b]).is_some_and(|(a, b)| a.is_like(b));
     slots.spread(&mut built, false, alike);

@@ -7,6 +7,8 @@ use crate::term::Term;
 pub struct Memo {
     /// The last trie in which a key was found, with the leaf.
     found: (Term, Term),
+    /// The last tuples that updates in place have had to copy, and that only their loops can see.
+    owned_tuples: [Term; 4],
     /// A bit for each size that has an entry in `growths`, and in `shapes`.
     known_growths: u64,
     known_shapes: u64,
@@ -20,6 +22,7 @@ impl Default for Memo {
     fn default() -> Memo {
         Memo {
             found: (Term::NIL, Term::NIL),
+            owned_tuples: [Term::NIL; _],
             known_growths: 0,
             known_shapes: 0,
             growths: [(Term::NIL, Term::NIL, 0); _],
@@ -33,6 +36,24 @@ impl Memo {
     pub fn forget(&mut self) {
         self.forget_leaf();
         (self.known_growths, self.known_shapes) = (0, 0);
+        self.owned_tuples = [Term::NIL; _];
+    }
+
+    #[inline]
+    pub fn owns_tuple(&self, tuple: Term) -> bool {
+        self.owned_tuples.contains(&tuple)
+    }
+
+    pub fn own_tuple(&mut self, tuple: Term) -> Term {
+        self.owned_tuples.rotate_right(1);
+        self.owned_tuples[0] = tuple;
+        tuple
+    }
+
+    /// A tuple that comes into a loop may be shared, so its first update copies it.
+    pub fn disown_tuple(&mut self, tuple: Term) -> Term {
+        self.owned_tuples = self.owned_tuples.map(|it| if it == tuple { Term::NIL } else { it });
+        tuple
     }
 
     /// For when a leaf may have left a map that is updated in place.

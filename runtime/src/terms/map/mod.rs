@@ -54,15 +54,15 @@ export! {
 
     fn map_remove(ctx: &mut Ctx, map: Term, key: Term) -> Term {
         // The result counts as owned, so it cannot be the argument.
-        remove(ctx, map, key, Root::copy).unwrap_or_else(|| map_own(ctx, map))
+        remove(ctx, map, key, Root::copy).unwrap_or_else(|| own(ctx, map))
     }
 
-    fn map_own(ctx: &mut Ctx, map: Term) -> Term {
+    fn own(ctx: &mut Ctx, map: Term) -> Term {
         // A loop may be entered with any term, and test it only later.
         match Map::of(map) {
             Some(Map::Flat(flat)) => flat.copy(ctx).term(),
             Some(Map::Trie(root)) => root.copy(ctx).term(),
-            None => map,
+            None => ctx.memo.disown_tuple(map),
         }
     }
 
