@@ -43,7 +43,8 @@ start_fun(Entry, Args) ->
     end.
 
 -spec step(reply(), mode()) -> term().
-step(Request, Mode) when element(1, Request) =:= ?REQUEST -> niffy_serve(Request, Mode);
+step(Request, Mode) when is_tuple(Request), element(1, Request) =:= ?REQUEST ->
+    niffy_serve(Request, Mode);
 step(Result, _) -> Result.
 
 -spec niffy_serve(tuple(), mode()) -> term().
@@ -88,7 +89,15 @@ niffy_trip(Call, Request, Mode) ->
     Site = element(3, Request),
     Frames = element(4, Request),
     try niffy_companion_build:vm(Call, Request) of
-        Result -> step(niffy_companion_build:resume(Frames, Result), Mode)
+        Result ->
+            %% One trip often follows another, so this is the short way round.
+            case niffy_companion_build:resume(Frames, Result) of
+                Next when is_tuple(Next), tuple_size(Next) >= 4, element(1, Next) =:= ?REQUEST,
+                          is_integer(element(2, Next)), element(4, Next) =/= [] ->
+                    niffy_trip(element(2, Next), Next, Mode);
+                Reply ->
+                    step(Reply, Mode)
+            end
     catch
         Class:Reason:Stack ->
             step(niffy_companion_build:resume_raising(Frames, Class, Reason, {vm, Call, Site, Stack}), Mode)

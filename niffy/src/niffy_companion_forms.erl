@@ -91,10 +91,12 @@ enter(Entry, Index, {_, Arity} = Name, #{schedule := Schedule} = Manifest) ->
 -spec enter_plainly(non_neg_integer(), expr(), [expr()], expr()) -> expr().
 enter_plainly(Entry, Owner, Args, Start) ->
     Reply = var('Reply'),
+    IsTuple = remote(erlang, is_tuple, [Reply]),
     IsRequest = {op, anno(), '=:=', remote(erlang, element, [term(1), Reply]), term(?REQUEST)},
+    IsUnbound = {op, anno(), '=:=', remote(erlang, element, [term(2), Reply]), term(bind)},
     {'case', anno(), call(enter, [term(Entry), Owner | Args]),
-     [clause([term({?REQUEST, bind})], Start),
-      {clause, anno(), [Reply], [[IsRequest]], [call(niffy_serve, [Reply, term(normal)])]},
+     [{clause, anno(), [Reply], [[IsTuple, IsRequest, IsUnbound]], [Start]},
+      {clause, anno(), [Reply], [[IsTuple, IsRequest]], [call(niffy_serve, [Reply, term(normal)])]},
       clause([Reply], Reply)]}.
 
 %% Only a library that makes funs of the user's module depends on which version of it calls.

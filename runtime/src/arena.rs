@@ -209,12 +209,18 @@ fn create(env: Env) -> Option<*mut Ctx> {
     Some(ctx)
 }
 
+/// As many readable words as the largest object has, for a thread that has a context.
+pub fn filler() -> *const u64 {
+    // SAFETY: the thread's context is alive while it runs a NIF, and this field never changes.
+    unsafe { (*CURRENT.get().1).abi.young_start as *const u64 }
+}
+
 /// Where the generated code that this thread is running was entered.
 #[cfg(target_arch = "x86_64")]
 pub fn landing() -> Option<usize> {
     let (epoch, ctx) = CURRENT.get();
     // SAFETY: the context of this epoch is alive.
-    (epoch == EPOCH.load(Relaxed)).then(|| unsafe { (*ctx).landing }).filter(|&sp| sp != 0)
+    (epoch == EPOCH.load(Relaxed)).then(|| unsafe { (*ctx).landing })
 }
 
 /// No call may be running.

@@ -6,6 +6,7 @@ use crate::schedule::{self, Mode, Verdict};
 use crate::term::Term;
 use crate::{arena, atoms, bits, funs, image, request, stack};
 use eir_abi::context::{BOTTOM, Exit};
+use eir_abi::layout::SMALL_SHIFT;
 
 /// Starts a call. `owner` tells which version of the user's module makes it.
 #[inline(always)]
@@ -13,11 +14,10 @@ pub fn enter(env: Env, mode: Mode, entry: Term, owner: Term, args: &[Term]) -> T
     if !funs::is_bound_to(owner) {
         return request::plain(env, atoms::bind());
     }
-    let entry = entry.as_small().and_then(|index| image::entries().get(index as usize));
-    let Some(entry) = entry.filter(|entry| entry.arity == args.len() as u64) else {
+    let Some(entry) = image::entries().get((entry.raw() >> SMALL_SHIFT) as usize) else {
         return fault(env);
     };
-    let Some(ctx) = start(env, mode, Term::NIL) else { return fault(env) };
+    let Some(ctx) = start(env, mode) else { return fault(env) };
     ctx.set_words(args);
     run(ctx, entry.selector)
 }
@@ -25,7 +25,8 @@ pub fn enter(env: Env, mode: Mode, entry: Term, owner: Term, args: &[Term]) -> T
 /// Goes on after a yield, or with the result of a call into the VM.
 #[inline(always)]
 pub fn resume(env: Env, mode: Mode, frames: Term, result: Term) -> Term {
-    let Some(ctx) = start(env, mode, frames) else { return fault(env) };
+    let Some(ctx) = start(env, mode) else { return fault(env) };
+    ctx.stack.restore(frames);
     ctx.set_words(&[result]);
     let selector = ctx.stack.top(&mut ctx.abi.sp).unwrap_or(BOTTOM);
     run(ctx, selector)
@@ -33,12 +34,16 @@ pub fn resume(env: Env, mode: Mode, frames: Term, result: Term) -> Term {
 
 /// Goes on after a call into the VM has raised.
 pub fn raise(env: Env, frames: Term, class: Term, reason: Term, origin: Term) -> Term {
-    let Some(ctx) = start(env, Mode::Normal, frames) else { return fault(env) };
+    let Some(ctx) = start(env, Mode::Normal) else { return fault(env) };
+    ctx.stack.restore(frames);
     let body = stack::trace_body(ctx, origin);
     let trace = ctx.tuple(&[class, body]);
     ctx.set_words(&[class, reason, trace]);
     match ctx.stack.unwind(&mut ctx.abi.sp) {
-        Some(handler) => run(ctx, handler),
+        Some(handler) => {
+            let exit = run_once(ctx, handler);
+            run_on(ctx, exit)
+        }
         None => {
             let reply = request::raise(ctx);
             finish(ctx, reply)
@@ -57,40 +62,50 @@ pub fn fault(env: Env) -> Term {
 }
 
 #[inline(always)]
-fn start<'a>(env: Env, mode: Mode, frames: Term) -> Option<&'a mut Ctx> {
+fn start<'a>(env: Env, mode: Mode) -> Option<&'a mut Ctx> {
     let ctx = arena::context(env)?;
-    ctx.slice.mode = mode;
+    ctx.slice.start(mode);
     ctx.abi.hp = ctx.abi.young_start as *mut u64;
-    ctx.abi.sp = ctx.stack.start(frames);
+    ctx.abi.sp = ctx.stack.base();
     schedule::grant_quantum(ctx);
     Some(ctx)
 }
 
-fn run(ctx: &mut Ctx, mut selector: u64) -> Term {
-    let reply = loop {
-        ctx.memo.forget();
-        let has_exited = image::run(ctx, selector);
-        bits::forget_buffers(ctx);
-        if !has_exited {
-            return fault(ctx.env);
-        }
-        let next = match ctx.abi.exit {
-            Exit::Bottom if ctx.stack.is_finished() => break request::result(ctx),
-            Exit::CallVm => break request::call(ctx),
-            _ => next_selector(ctx),
-        };
-        match next {
-            Ok(next) => selector = next,
-            Err(reply) => break reply,
-        }
+/// Most slices end at their first exit.
+#[inline(always)]
+fn run(ctx: &mut Ctx, selector: u64) -> Term {
+    let reply = match run_once(ctx, selector) {
+        Some(Exit::Bottom) if ctx.stack.is_finished() => request::result(ctx),
+        Some(Exit::CallVm) => request::call(ctx),
+        exit => return run_on(ctx, exit),
     };
     finish(ctx, reply)
 }
 
-/// What to run after an exit that need not end the slice, or else the reply that ends it.
+/// `None` if a helper panicked.
+#[inline(always)]
+fn run_once(ctx: &mut Ctx, selector: u64) -> Option<Exit> {
+    ctx.memo.forget();
+    let has_exited = image::run(ctx, selector);
+    bits::forget_buffers(ctx);
+    has_exited.then_some(ctx.abi.exit)
+}
+
 #[inline(never)]
-fn next_selector(ctx: &mut Ctx) -> Result<u64, Term> {
-    match ctx.abi.exit {
+fn run_on(ctx: &mut Ctx, mut exit: Option<Exit>) -> Term {
+    loop {
+        let Some(reason) = exit else { return fault(ctx.env) };
+        match next_selector(ctx, reason) {
+            Ok(selector) => exit = run_once(ctx, selector),
+            Err(reply) => return finish(ctx, reply),
+        }
+    }
+}
+
+/// What to run after an exit, or else the reply that ends the slice.
+#[inline(always)]
+fn next_selector(ctx: &mut Ctx, exit: Exit) -> Result<u64, Term> {
+    match exit {
         Exit::Raise => return ctx.stack.unwind(&mut ctx.abi.sp).ok_or_else(|| request::raise(ctx)),
         Exit::Bottom => ctx.abi.sp = ctx.stack.reveal().ok_or_else(|| request::result(ctx))?,
         Exit::CallVm => return Err(request::call(ctx)),

@@ -34,6 +34,17 @@ pub struct Ctx {
     pub landing: usize,
 }
 
+/// Gives a word back, and keeps the loop that it is in from being unrolled, vectorised or made a
+/// `memcpy`. For a few words, setting those up costs more than the loop.
+#[inline(always)]
+pub fn short_loop(mut word: u64) -> u64 {
+    // SAFETY: it is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) word, options(nomem, nostack, preserves_flags))
+    };
+    word
+}
+
 impl Ctx {
     /// The first of the words that generated code left, where its exit says that they are terms.
     #[inline(always)]
@@ -45,8 +56,7 @@ impl Ctx {
     #[inline(always)]
     pub fn set_words(&mut self, terms: &[Term]) {
         for (word, term) in self.abi.words.iter_mut().zip(terms) {
-            // SAFETY: it is a reference. There are too few words for a call of `memcpy` to pay.
-            unsafe { std::ptr::write_volatile(word, term.raw()) };
+            *word = short_loop(term.raw());
         }
     }
 

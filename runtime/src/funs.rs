@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::ctx::Ctx;
+use crate::ctx::{Ctx, short_loop};
 use crate::erts::{Env, OwnedEnv};
 use crate::image;
 use crate::term::{Boxed, Term, release};
@@ -153,7 +153,7 @@ fn current() -> &'static Table {
 #[inline(always)]
 pub fn is_bound_to(owner: Term) -> bool {
     let bound = OWNER.load(Ordering::Acquire);
-    as_fun(owner).map_or(bound != 0, |owner| entry(owner) == bound)
+    if owner.is_nil() { bound != 0 } else { as_fun(owner).is_some_and(|fun| entry(fun) == bound) }
 }
 
 /// Makes a tuple of templates, one for each lambda, the current ones. False if they do not fit.
@@ -187,7 +187,7 @@ pub fn copy(ctx: &mut Ctx, fun: Boxed, words: usize, env: Option<Term>) -> Term 
     let copy = ctx.alloc(words);
     // SAFETY: the room is fresh, and the callers know the fun's size and whether it captures a term.
     unsafe {
-        (0..words).for_each(|word| copy.add(word).write_volatile(fun.word(word)));
+        (0..words).for_each(|word| *copy.add(word) = short_loop(fun.word(word)));
         if let Some(env) = env {
             *copy.add(release().fun_env_word() as usize) = env.raw();
         }

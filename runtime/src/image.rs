@@ -118,7 +118,6 @@ pub fn run(ctx: &mut Ctx, selector: u64) -> bool {
             clobber_abi("C"),
         );
     }
-    ctx.landing = 0;
     finished != 0
 }
 

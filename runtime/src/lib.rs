@@ -16,6 +16,7 @@ mod load;
 mod request;
 mod schedule;
 mod self_test;
+mod settings;
 mod stack;
 mod term;
 mod terms;

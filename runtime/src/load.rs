@@ -3,39 +3,14 @@
 
 use crate::bits::Bits;
 use crate::erts::Env;
-use crate::schedule::QUANTUM;
 use crate::term::{self, Term};
-use crate::{arena, atoms, funs, image, self_test};
+use crate::{arena, atoms, funs, image, self_test, settings};
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 static INSTANCES: Mutex<usize> = Mutex::new(0);
-
-static WORK_BETWEEN_POLLS: AtomicUsize = AtomicUsize::new(QUANTUM);
-static NURSERY_BYTES: AtomicUsize = AtomicUsize::new(0);
-static ALWAYS_YIELDS: AtomicBool = AtomicBool::new(false);
-static CHECKS_HEAP: AtomicBool = AtomicBool::new(false);
-
-/// What tests may change, to make rare events common.
-pub struct Settings {
-    pub quantum: usize,
-    pub nursery_bytes: Option<usize>,
-    pub always_yields: bool,
-    pub checks_heap: bool,
-}
-
-#[inline(always)]
-pub fn settings() -> Settings {
-    Settings {
-        quantum: WORK_BETWEEN_POLLS.load(Relaxed),
-        nursery_bytes: Some(NURSERY_BYTES.load(Relaxed)).filter(|&bytes| bytes != 0),
-        always_yields: ALWAYS_YIELDS.load(Relaxed),
-        checks_heap: CHECKS_HEAP.load(Relaxed),
-    }
-}
 
 /// `info` is the map from `niffy_companion_load`. An error names what should be true and is not.
 pub fn load(env: Env, info: Term) -> Result<(), &'static str> {
@@ -70,15 +45,9 @@ fn prepare(env: Env, info: Term) -> Result<(), &'static str> {
     let ctx = arena::context(env).ok_or("address space can be reserved")?;
     self_test::run(ctx, field("probes")?)?;
 
-    let nursery_bytes = number("nursery_bytes")?.min(arena::MB);
-    let always_yields = field("always_yields")? == Term::TRUE;
-    let quantum = if nursery_bytes == 0 { QUANTUM } else { nursery_bytes.min(QUANTUM) };
-    let checks_heap = field("checks_heap")? == Term::TRUE;
+    let flag = |name| field(name).map(|term| term == Term::TRUE);
+    settings::set(number("nursery_bytes")?, flag("always_yields")?, flag("checks_heap")?);
     field("constants")?.as_tuple().and_then(image::fill).ok_or(MATCHING)?;
-    WORK_BETWEEN_POLLS.store(if always_yields { 0 } else { quantum }, Relaxed);
-    NURSERY_BYTES.store(nursery_bytes, Relaxed);
-    ALWAYS_YIELDS.store(always_yields, Relaxed);
-    CHECKS_HEAP.store(checks_heap, Relaxed);
     funs::unbind();
     Ok(())
 }

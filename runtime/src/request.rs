@@ -54,9 +54,11 @@ pub fn call(ctx: &mut Ctx) -> Term {
 #[inline(never)]
 pub fn pause(ctx: &mut Ctx) -> Term {
     ctx.counters.count(Event::Yield);
+    ctx.heap.exported_bytes = ctx.stack.measure(ctx.abi.sp);
+    let frames = ctx.stack.spill(ctx.abi.sp, &mut Exporter::new(&mut ctx.heap, ctx.env));
+    let kind =
+        if ctx.slice.is_heavy(ctx.heap.exported_bytes) { atoms::heavy() } else { atoms::pause() };
     let mut out = Exporter::new(&mut ctx.heap, ctx.env);
-    let frames = ctx.stack.spill(ctx.abi.sp, &mut out);
-    let kind = if ctx.slice.is_heavy(out.bytes()) { atoms::heavy() } else { atoms::pause() };
     let reply = out.tuple([atoms::request(), kind, frames], &[]);
     out.finish(reply)
 }

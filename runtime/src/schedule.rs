@@ -2,7 +2,7 @@
 
 use crate::arena::{Event, KB, MB};
 use crate::ctx::Ctx;
-use crate::{collector, load};
+use crate::{collector, settings};
 use std::time::{Duration, Instant};
 
 /// Work between two polls, in the units of [`Ctx::charge`]. Reading the clock costs under 1% of it.
@@ -50,7 +50,9 @@ impl Mode {
 
 /// One run of a NIF.
 pub struct Slice {
-    pub mode: Mode,
+    mode: Mode,
+    /// Less work than this leaves nothing to clean up. It is 0 once there has been a poll.
+    short_work: usize,
     /// The time of the first poll. Most calls end before it, and never read the clock.
     started: Option<Instant>,
     nursery_bytes: usize,
@@ -69,10 +71,18 @@ impl Slice {
     pub fn new() -> Slice {
         Slice {
             mode: Mode::Normal,
+            short_work: QUANTUM,
             started: None,
             nursery_bytes: FIRST_NURSERY_BYTES,
             unpaid: 0,
             is_full: false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn start(&mut self, mode: Mode) {
+        if mode != Mode::Normal {
+            (self.mode, self.short_work) = (mode, 0);
         }
     }
 
@@ -84,7 +94,7 @@ impl Slice {
 
 #[inline(always)]
 pub fn grant_quantum(ctx: &mut Ctx) {
-    ctx.abi.limit = ctx.abi.hp as usize + load::settings().quantum;
+    ctx.abi.limit = ctx.abi.hp as usize + settings::quantum();
 }
 
 fn young_bytes(ctx: &Ctx) -> usize {
@@ -92,8 +102,9 @@ fn young_bytes(ctx: &Ctx) -> usize {
 }
 
 pub fn poll(ctx: &mut Ctx) -> Verdict {
-    let (settings, mode, now) = (load::settings(), ctx.slice.mode, Instant::now());
+    let (mode, now) = (ctx.slice.mode, Instant::now());
     let elapsed = now - *ctx.slice.started.get_or_insert(now);
+    ctx.slice.short_work = 0;
     let stack_bytes = ctx.stack.measure(ctx.abi.sp);
     let (slice, most_nursery_bytes) = match mode {
         Mode::Normal | Mode::Crowded => (NORMAL_SLICE, NORMAL_NURSERY_BYTES),
@@ -106,11 +117,11 @@ pub fn poll(ctx: &mut Ctx) -> Verdict {
             )
         }
     };
-    if elapsed >= slice || settings.always_yields || ctx.binaries.bytes() > BINARY_BYTES {
+    if elapsed >= slice || settings::always_yields() || ctx.binaries.bytes() > BINARY_BYTES {
         return Verdict::Yield;
     }
     let young = young_bytes(ctx);
-    if young >= settings.nursery_bytes.unwrap_or(ctx.slice.nursery_bytes) {
+    if young >= settings::nursery_bytes().unwrap_or(ctx.slice.nursery_bytes) {
         let whole = ctx.heap.is_old_full();
         let survived = collector::collect(ctx, whole);
         // A small nursery stays in the cache, and a large one gives more terms time to die.
@@ -134,8 +145,8 @@ pub fn poll(ctx: &mut Ctx) -> Verdict {
 #[inline(always)]
 pub fn finish(ctx: &mut Ctx) -> Option<Duration> {
     ctx.binaries.clear();
-    let work = (ctx.abi.hp as usize + load::settings().quantum).wrapping_sub(ctx.abi.limit);
-    if work > QUANTUM || ctx.slice.started.is_some() || ctx.slice.mode != Mode::Normal {
+    let work = (ctx.abi.hp as usize + settings::quantum()).wrapping_sub(ctx.abi.limit);
+    if work >= ctx.slice.short_work {
         return finish_long(ctx, work);
     }
     ctx.slice.unpaid += work;

@@ -84,6 +84,8 @@ fn exporting(ctx: &mut Ctx, [closure, expected_closure]: [Term; 2]) -> Outcome {
     let list = ctx.list(std::iter::repeat_n(pair, 500), Term::NIL);
     let pair = env.tuple(&[env.float(0.5), expected_closure]);
     let expected = (0..500).fold(Term::NIL, |tail, _| env.cons(pair, tail));
-    let list = Exporter::new(&mut ctx.heap, env).term(list);
+    let mut out = Exporter::new(&mut ctx.heap, env);
+    let list = out.term(list);
+    let list = out.finish(list);
     check(erts::is_identical(list, expected), "terms can be written to the process heap")
 }

@@ -11,7 +11,7 @@
 
 use crate::arena::{KEPT_BYTES, Region};
 use crate::collector::Exporter;
-use crate::ctx::Ctx;
+use crate::ctx::{Ctx, short_loop};
 use crate::image;
 use crate::term::Term;
 use eir_abi::context::{BOTTOM, SLACK};
@@ -43,7 +43,8 @@ pub struct Stack {
 
 #[inline(always)]
 fn frame(selector: u64) -> &'static Frame {
-    &image::frames()[selector as usize]
+    // SAFETY: selectors only come from generated code, by way of frames that no other code sees.
+    unsafe { image::frames().get_unchecked(selector as usize) }
 }
 
 #[inline(always)]
@@ -84,11 +85,16 @@ impl Stack {
         }
     }
 
-    /// Starts a call with the frames that [`Stack::spill`] gave, or `[]`. Gives the stack pointer.
+    /// The stack pointer of an empty stack, as each slice leaves it.
     #[inline(always)]
-    pub fn start(&mut self, spilled: Term) -> *mut u64 {
-        (self.older, self.position, self.stride) = (spilled, LINK_SLOTS, FIRST_STRIDE);
+    pub fn base(&self) -> *mut u64 {
         self.base
+    }
+
+    /// Puts the frames that [`Stack::spill`] gave under an empty stack.
+    #[inline(always)]
+    pub fn restore(&mut self, spilled: Term) {
+        (self.older, self.position, self.stride) = (spilled, LINK_SLOTS, FIRST_STRIDE);
     }
 
     /// Whether a return to `BOTTOM` ends the call.
@@ -105,7 +111,7 @@ impl Stack {
     }
 
     pub fn reset(&mut self) {
-        self.barrier = self.base;
+        (self.barrier, self.older) = (self.base, Term::NIL);
         // Frames that were pushed since the last poll have not been measured.
         if std::mem::take(&mut self.most_bytes) > KEPT_BYTES - SLACK / 4 {
             Region::between(self.region.start, self.region.end() - KEPT_BYTES).release();
@@ -183,12 +189,11 @@ impl Stack {
                 let frame = frame(*to);
                 (from, to) = (from.add(1), to.add(1));
                 for _ in 0..frame.terms {
-                    // Frames are too short for a call of `memcpy` to pay.
-                    to.write_volatile((*from).raw());
+                    *to = short_loop((*from).raw());
                     (from, to) = (from.add(1), to.add(1));
                 }
                 for _ in 0..frame.raws {
-                    to.write_volatile(untag(*from) << 32 | untag(*from.add(1)));
+                    *to = short_loop(untag(*from) << 32 | untag(*from.add(1)));
                     (from, to) = (from.add(2), to.add(1));
                 }
             }
@@ -200,8 +205,9 @@ impl Stack {
     #[inline(always)]
     pub fn spill(&mut self, mut sp: *mut u64, out: &mut Exporter) -> Term {
         self.lift_barrier();
-        if sp == self.base && (self.older.is_nil() || self.position == LINK_SLOTS) {
-            return self.older;
+        let older = std::mem::replace(&mut self.older, Term::NIL);
+        if sp == self.base && (older.is_nil() || self.position == LINK_SLOTS) {
+            return older;
         }
         let mut first = NIL;
         let mut link = &raw mut first;
@@ -228,14 +234,14 @@ impl Stack {
                         (sp, to) = (sp.add(1), to.add(1));
                     }
                     for _ in 0..frame.raws {
-                        let raw = sp.read_volatile();
+                        let raw = short_loop(*sp);
                         to.cast::<[u64; 2]>()
                             .write([raw >> 32, raw & 0xFFFF_FFFF].map(|half| small(half as i64)));
                         (sp, to) = (sp.add(1), to.add(2));
                     }
                 }
                 if sp == self.base {
-                    (*link, *link.add(1)) = (self.older.raw(), small(self.position as i64));
+                    (*link, *link.add(1)) = (older.raw(), small(self.position as i64));
                     return Term::from_raw(first);
                 }
                 *link.add(1) = small(LINK_SLOTS as i64);

@@ -56,10 +56,14 @@ pub fn load(env: Env) -> Option<()> {
 /// To be called whenever generated code has exited, as terms may then move or die.
 #[inline]
 pub fn forget_buffers(ctx: &mut Ctx) {
-    ctx.abi.open_buffers = [0; SLOTS];
+    if ctx.binaries.has_open_buffers {
+        ctx.binaries.has_open_buffers = false;
+        ctx.abi.open_buffers = [0; SLOTS];
+    }
 }
 
 fn open(ctx: &mut Ctx, claims: *mut Claims) {
+    ctx.binaries.has_open_buffers = true;
     ctx.abi.open_buffers[slot(claims as usize)] = claims as usize;
 }
 

@@ -26,6 +26,7 @@ const STEP_BYTES: usize = 1 << 21;
 #[derive(Default)]
 pub struct Store {
     bytes: usize,
+    has_open_buffers: bool,
     /// The cost, in bytes copied, of the appends left to the VM since a binary was last taken over.
     spent_on_trips: usize,
     names: names::Names,

@@ -13,12 +13,9 @@ const MOVED: u64 = 0;
 pub trait Destination {
     fn alloc(&mut self, words: usize) -> *mut u64;
 
-    /// A copy of a fun with this many words.
-    fn copy_fun(&mut self, fun: Boxed, words: usize) -> *mut u64 {
-        let copy = self.alloc(words);
-        // SAFETY: the room is fresh, and the fun is that long.
-        unsafe { copy.copy_from_nonoverlapping(fun.address(), words) };
-        copy
+    /// A copy of a fun, where it takes more than copying its words.
+    fn counted_fun(&mut self, _fun: Boxed) -> Option<*mut u64> {
+        None
     }
 }
 
@@ -130,8 +127,10 @@ pub unsafe fn evacuate(
 #[inline(always)]
 fn copy_other(object: Boxed, to: &mut impl Destination) -> (*mut u64, Range<usize>) {
     let (words, terms) = if object.header() == FLOAT_HEADER { (2, 0..0) } else { extent(object) };
-    if object.subtag() == SUBTAG_FUN {
-        return (to.copy_fun(object, words), terms);
+    if object.subtag() == SUBTAG_FUN
+        && let Some(copy) = to.counted_fun(object)
+    {
+        return (copy, terms);
     }
     let copy = to.alloc(words);
     let raw_words = if terms.end == words { terms.start } else { words };

@@ -2,85 +2,68 @@
 
 use super::Heap;
 use super::copy::{Destination, evacuate, extent, points_into};
-use crate::arena::Region;
 use crate::erts::Env;
 use crate::erts::heap::ProcessHeap;
 use crate::term::{Boxed, Term};
-use crate::{funs, load};
+use crate::{funs, settings};
 use eir_abi::layout::*;
 
 /// Once a term has been exported, no private term may be read, only exported.
 pub struct Exporter<'a> {
-    from: Region,
-    to: Outside,
-    pending: &'a mut Vec<*mut u64>,
+    heap: &'a mut Heap,
+    to: ProcessHeap,
 }
 
-struct Outside {
+/// The objects written to the process heap, kept in checking mode.
+pub type Written = Vec<(*mut u64, usize)>;
+
+struct Outside<'a> {
     heap: ProcessHeap,
     words: usize,
-    /// In checking mode, each object that was written.
-    objects: Option<Vec<(*mut u64, usize)>>,
+    written: Option<&'a mut Written>,
 }
 
-impl Destination for Outside {
+impl Destination for Outside<'_> {
     #[inline(always)]
     fn alloc(&mut self, words: usize) -> *mut u64 {
         let start = self.heap.alloc(words);
         self.words += words;
-        if self.objects.is_some() {
-            self.note(start, words);
+        if let Some(written) = &mut self.written {
+            note(written, start, words);
         }
         start
     }
 
-    fn copy_fun(&mut self, fun: Boxed, words: usize) -> *mut u64 {
-        funs::export(self.heap.env(), fun).unwrap_or_else(|| {
-            let copy = self.alloc(words);
-            // SAFETY: the room is fresh, and the fun is that long.
-            unsafe { copy.copy_from_nonoverlapping(fun.address(), words) };
-            copy
-        })
+    #[inline(always)]
+    fn counted_fun(&mut self, fun: Boxed) -> Option<*mut u64> {
+        funs::export(self.heap.env(), fun)
     }
 }
 
-impl Outside {
-    #[cold]
-    fn note(&mut self, start: *mut u64, words: usize) {
-        self.objects.get_or_insert_default().push((start, words));
-    }
+#[cold]
+fn note(written: &mut Written, start: *mut u64, words: usize) {
+    written.push((start, words));
 }
 
 impl Exporter<'_> {
     #[inline(always)]
     pub fn new(heap: &mut Heap, env: Env) -> Exporter<'_> {
-        let to = Outside {
-            heap: ProcessHeap::new(env, heap.nursery.start as *const u64),
-            words: 0,
-            objects: load::settings().checks_heap.then(Vec::new),
-        };
-        Exporter { from: heap.private, to, pending: &mut heap.pending }
+        Exporter { to: ProcessHeap::new(env), heap }
     }
 
     /// Room that must be filled with one whole object of exported terms.
     #[inline(always)]
     pub fn alloc(&mut self, words: usize) -> *mut u64 {
-        self.to.alloc(words)
+        let start = self.to.alloc(words);
+        if settings::checks_heap() {
+            note(&mut self.heap.written, start, words);
+        }
+        start
     }
 
     #[inline(always)]
     pub fn term(&mut self, term: Term) -> Term {
-        if points_into(self.from, term.raw()) { self.private(term) } else { term }
-    }
-
-    #[inline(never)]
-    fn private(&mut self, term: Term) -> Term {
-        let mut slot = term.raw();
-        // SAFETY: the term is private, and private memory is given up after the export.
-        unsafe {
-            evacuate(&raw mut slot, self.from, &mut self.to, self.pending);
-            Term::from_raw(slot)
-        }
+        if self.heap.is_private(term) { export(self.heap, self.to.env(), term) } else { term }
     }
 
     /// A tuple of `first`, which are not private, and then `rest`.
@@ -98,22 +81,33 @@ impl Exporter<'_> {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.to.words * size_of::<u64>()
-    }
-
     /// In checking mode, panics unless the VM's collector can walk all that was written.
     #[inline(always)]
     pub fn finish(self, result: Term) -> Term {
-        if let Some(objects) = self.to.objects {
-            check(self.from, objects, result);
+        if settings::checks_heap() {
+            check(self.heap, result);
         }
         result
     }
 }
 
+#[inline(never)]
+fn export(heap: &mut Heap, env: Env, term: Term) -> Term {
+    let mut slot = term.raw();
+    let written = settings::checks_heap().then_some(&mut heap.written);
+    let mut to = Outside { heap: ProcessHeap::new(env), words: 0, written };
+    // SAFETY: the term is private, and private memory is given up after the export.
+    let term = unsafe {
+        evacuate(&raw mut slot, heap.private, &mut to, &mut heap.pending);
+        Term::from_raw(slot)
+    };
+    heap.exported_bytes += to.words * size_of::<u64>();
+    term
+}
+
 #[cold]
-fn check(private: Region, objects: Vec<(*mut u64, usize)>, result: Term) {
+fn check(heap: &mut Heap, result: Term) {
+    let (private, objects) = (heap.private, std::mem::take(&mut heap.written));
     let check_term = |word: u64| {
         assert!(!points_into(private, word), "a private term reached the process heap");
         assert!(word != FAIL && word & PRIMARY_MASK != TAG_HEADER, "{word:#x} is no term");

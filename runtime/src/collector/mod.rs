@@ -12,7 +12,7 @@ pub use export::Exporter;
 
 use crate::arena::{Event, MB, Region};
 use crate::ctx::Ctx;
-use crate::load;
+use crate::settings;
 use crate::term::Term;
 use copy::{Destination, evacuate, points_into};
 
@@ -34,6 +34,9 @@ pub struct Heap {
     /// Slots of the older generation that may hold young terms.
     remembered: Vec<*mut u64>,
     pending: Vec<*mut u64>,
+    written: export::Written,
+    /// A running total, for whoever takes it.
+    pub exported_bytes: usize,
 }
 
 struct Bump(*mut u64);
@@ -59,6 +62,8 @@ impl Heap {
             most_young_bytes: 0,
             remembered: Vec::new(),
             pending: Vec::new(),
+            written: Vec::new(),
+            exported_bytes: 0,
         }
     }
 
@@ -72,7 +77,7 @@ impl Heap {
     }
 
     pub fn is_old_full(&self) -> bool {
-        let least = load::settings().nursery_bytes.map_or(LEAST_OLD_LIMIT, |bytes| 4 * bytes);
+        let least = settings::nursery_bytes().map_or(LEAST_OLD_LIMIT, |bytes| 4 * bytes);
         self.old.bytes >= least.max(2 * self.survived_bytes)
     }
 
@@ -82,6 +87,7 @@ impl Heap {
         self.release_old();
         self.old = Region { start: self.lower.start, bytes: 0 };
         self.survived_bytes = 0;
+        self.written = Vec::new();
         for list in [&mut self.remembered, &mut self.pending] {
             list.clear();
             list.shrink_to(KEPT_ENTRIES);
@@ -131,7 +137,7 @@ pub fn collect(ctx: &mut Ctx, whole: bool) -> usize {
     heap.old = Region::between(old.start, top as usize);
     heap.most_young_bytes = heap.most_young_bytes.max(young.bytes);
     ctx.abi.hp = young.start as *mut u64;
-    if load::settings().checks_heap {
+    if settings::checks_heap() {
         // SAFETY: nothing in the nursery is live. A stale pointer now finds what is no term.
         unsafe { ctx.abi.hp.cast::<u8>().write_bytes(0xFC, young.bytes) };
     }

@@ -2,22 +2,20 @@
 
 use super::{Env, sys};
 
-const FIRST_FRAGMENT_WORDS: usize = 64;
-const LAST_FRAGMENT_WORDS: usize = 8 << 10;
+/// The words of a first fragment. Each of the next is larger, up to the second size.
+const FRAGMENT_WORDS: [usize; 2] = [32, 8 << 10];
 
 /// The VM walks all that is taken from here, so it must be filled with whole objects that point at
 /// nothing private.
 pub struct ProcessHeap {
     env: Env,
-    /// As many readable words as the largest object has. Their values do not matter.
-    filler: *const u64,
     fragment_words: usize,
 }
 
 impl ProcessHeap {
     #[inline]
-    pub fn new(env: Env, filler: *const u64) -> ProcessHeap {
-        ProcessHeap { env, filler, fragment_words: FIRST_FRAGMENT_WORDS }
+    pub fn new(env: Env) -> ProcessHeap {
+        ProcessHeap { env, fragment_words: FRAGMENT_WORDS[0] }
     }
 
     #[inline]
@@ -31,24 +29,23 @@ impl ProcessHeap {
         // SAFETY: the self-test has checked that these fields bound the free part of the heap.
         unsafe {
             if (*env).hp.wrapping_add(words) > (*env).hp_end {
-                self.grow(words);
+                grow(self.env, words.max(self.fragment_words));
+                self.fragment_words = FRAGMENT_WORDS[1].min(self.fragment_words * 4);
             }
             let start = (*env).hp;
             (*env).hp = start.add(words);
             start
         }
     }
+}
 
-    /// The API has no call that only allocates, so this makes a tuple and takes its room back.
-    #[cold]
-    fn grow(&mut self, words: usize) {
-        let arity = words.max(self.fragment_words);
-        self.fragment_words = LAST_FRAGMENT_WORDS.min(self.fragment_words * 4);
-        // SAFETY: the filler is that long, and the tuple is the last object in its fragment.
-        unsafe {
-            let tuple = sys::enif_make_tuple_from_array(self.env.0, self.filler, arity as _);
-            (*self.env.0).hp = (tuple - eir_abi::layout::TAG_BOXED) as *mut u64;
-        }
+/// The API has no call that only allocates, so this makes a tuple and takes its room back.
+#[cold]
+fn grow(env: Env, arity: usize) {
+    // SAFETY: the filler is longer than any object, and the tuple is the last in its fragment.
+    unsafe {
+        let tuple = sys::enif_make_tuple_from_array(env.0, crate::arena::filler(), arity as _);
+        (*env.0).hp = (tuple - eir_abi::layout::TAG_BOXED) as *mut u64;
     }
 }
 

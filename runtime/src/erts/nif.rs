@@ -26,8 +26,20 @@ const fn function(name: &'static CStr, arity: c_uint, code: sys::Nif, flags: c_u
     Function { name: name.as_ptr(), arity, code, flags }
 }
 
-const ENTER: sys::Nif =
-    nif!(|env, args| call::enter(env, Mode::Normal, args[0], args[1], &args[2..]));
+macro_rules! enter {
+    ($arity:literal) => {
+        function(
+            c"enter",
+            $arity,
+            nif!(|env, args| match <&[Term; $arity]>::try_from(args) {
+                Ok([entry, owner, args @ ..]) =>
+                    call::enter(env, Mode::Normal, *entry, *owner, args),
+                Err(_) => call::fault(env),
+            }),
+            0,
+        )
+    };
+}
 
 fn enter_packed(env: Env, mode: Mode, args: &[Term]) -> Term {
     call::enter(env, mode, args[0], args[1], args[2].as_tuple().unwrap_or_default())
@@ -38,13 +50,13 @@ fn dirty(max_heap_words: Term) -> Mode {
 }
 
 const FUNCTIONS: &[Function] = &[
-    function(c"enter", 2, ENTER, 0),
-    function(c"enter", 3, ENTER, 0),
-    function(c"enter", 4, ENTER, 0),
-    function(c"enter", 5, ENTER, 0),
-    function(c"enter", 6, ENTER, 0),
-    function(c"enter", 7, ENTER, 0),
-    function(c"enter", 8, ENTER, 0),
+    enter!(2),
+    enter!(3),
+    enter!(4),
+    enter!(5),
+    enter!(6),
+    enter!(7),
+    enter!(8),
     function(c"enter_packed", 3, nif!(|env, args| enter_packed(env, Mode::Normal, args)), 0),
     function(
         c"enter_dirty",
