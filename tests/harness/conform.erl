@@ -1,0 +1,33 @@
+%% Compares one module of tests/conformance with the BEAM.
+-module(conform).
+-export([main/1]).
+
+-define(FAULTS_SHOWN, 8).
+
+-spec main([string()]) -> harness:count().
+main([Source, Input, Stress | Flags]) ->
+    harness:in_directory(fun(Directory) ->
+        [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
+        Module = harness:erlc(Source, [{outdir, Plain}, report_warnings, warnings_as_errors]),
+        harness:eirc(Flags ++ [input(Input, Source, Directory), "-o", Native]),
+        Environments = [[] | [harness:stress() || Stress =:= "true"]],
+        Results = lists:append([compare(Module, Plain, Native, It) || It <- Environments]),
+        {Right, Wrong} = lists:partition(fun oracle:is_right/1, Results),
+        {length(Right), length(Wrong)}
+    end).
+
+-spec input(string(), file:filename(), file:filename()) -> file:filename().
+input("erl", Source, _) ->
+    Source;
+input("core", Source, Directory) ->
+    Module = harness:erlc(Source, [{outdir, Directory}, to_core]),
+    filename:join(Directory, atom_to_list(Module) ++ ".core").
+
+-spec compare(module(), file:filename(), file:filename(), harness:environment()) -> [oracle:result()].
+compare(Module, Plain, Native, Environment) ->
+    [_ | _] = Results = oracle:compare(Module, Plain, Native, Environment),
+    Wrong = [Result || Result <- Results, not oracle:is_right(Result)],
+    ByFunction = lists:uniq(fun(#{function := Function}) -> Function end, Wrong),
+    [io:put_chars([["under stress: " || Environment =/= []], oracle:describe(Result)])
+     || Result <- lists:sublist(ByFunction, ?FAULTS_SHOWN)],
+    Results.

@@ -1,0 +1,126 @@
+%% Runs the cases/0 of a module on the BEAM and natively, and compares the outcomes.
+%%
+%% Both run in one VM, because the order of atom keys in a map depends on its atom table.
+-module(oracle).
+-export([compare/4, is_right/1, describe/1]).
+-export([prepare/3, check/2]).
+-export_type([result/0]).
+
+-define(BATCH, 100).
+-define(MAX_CRASHES, 3).
+-define(SECONDS_FOR_A_CASE, 120).
+
+-type result() :: #{function := atom(), call := binary(), raises := boolean(),
+                    fault := none | crash | not_native | {Beam :: binary(), Native :: binary()},
+                    trips => non_neg_integer()}.
+-type job() :: {module(), Plain :: file:filename(), Native :: file:filename(), harness:environment()}.
+
+%% It stops early if the VM keeps crashing.
+-spec compare(module(), file:filename(), file:filename(), harness:environment()) -> [result()].
+compare(Module, Plain, Native, Environment) ->
+    from(1, ?BATCH, ?MAX_CRASHES, {Module, Plain, Native, Environment}).
+
+-spec is_right(result()) -> boolean().
+is_right(#{fault := Fault}) -> Fault =:= none.
+
+-spec describe(result()) -> unicode:chardata().
+describe(#{call := Call, fault := crash}) -> [Call, "\n  crashed or blocked the VM\n"];
+describe(#{call := Call, fault := not_native}) -> [Call, "\n  did not run natively\n"];
+describe(#{call := Call, fault := {Beam, Native}}) ->
+    [Call, "\n  BEAM:   ", Beam, "\n  native: ", Native, "\n"].
+
+%% A batch that crashes is run again case by case, to find the one at fault.
+-spec from(pos_integer(), pos_integer(), non_neg_integer(), job()) -> [result()].
+from(_, _, 0, _) ->
+    [];
+from(First, Batch, Crashes, {Module, Plain, Native, Environment} = Job) ->
+    {Cases, Results} = harness:with_vm([], Environment, fun(Vm) ->
+        case harness:call(Vm, ?MODULE, prepare, [Module, Plain, Native], 600) of
+            {ok, Known} -> {Known, batches(Vm, First, Batch, length(Known))};
+            lost -> throw({failed, "the VM crashed in loading the module, or in its cases/0"})
+        end
+    end),
+    Next = First + length(Results),
+    Results ++
+        if
+            Next > length(Cases) -> [];
+            Batch > 1 -> from(Next, 1, Crashes, Job);
+            true -> [(lists:nth(Next, Cases))#{fault => crash} | from(Next + 1, 1, Crashes - 1, Job)]
+        end.
+
+-spec batches(harness:vm(), pos_integer(), pos_integer(), non_neg_integer()) -> [result()].
+batches(_, First, _, Count) when First > Count ->
+    [];
+batches(Vm, First, Batch, Count) ->
+    Last = min(First + Batch - 1, Count),
+    case harness:call(Vm, ?MODULE, check, [First, Last], 2 * ?SECONDS_FOR_A_CASE) of
+        {ok, Results} -> Results ++ batches(Vm, Last + 1, Batch, Count);
+        lost -> []
+    end.
+
+%%% The rest runs in the VM under test.
+
+-spec prepare(module(), file:filename(), file:filename()) -> [map()].
+prepare(Module, Plain, Native) ->
+    load(Module, Plain),
+    Expected = [outcome(Module, Case) || Case <- Module:cases()],
+    load(Module, Native),
+    #{native := Functions} = Module:'__niffy__'(),
+    Entries = [{Companion, Name, Arity}
+               || {Companion, File} <- code:all_loaded(), is_list(File), lists:prefix(Native, File),
+                  {Name, Arity} <- Companion:module_info(nifs), lists:prefix("enter", atom_to_list(Name))],
+    [1 = erlang:trace_pattern(Entry, true, [call_count]) || Entry <- Entries],
+    persistent_term:put(?MODULE, {Module, Functions, Entries}),
+    Cases = lists:zip(Module:cases(), Expected),
+    ?MODULE = ets:new(?MODULE, [named_table, public, {heir, spawn(timer, sleep, [infinity]), []}]),
+    true = ets:insert(?MODULE, lists:enumerate(Cases)),
+    [summary(Case, Outcome) || {Case, Outcome} <- Cases].
+
+-spec load(module(), file:filename()) -> ok.
+load(Module, Directory) ->
+    true = code:add_patha(Directory),
+    {module, Module} = code:load_file(Module),
+    _ = code:purge(Module),
+    ok.
+
+-spec summary({atom(), [term()]}, {atom(), term()}) -> map().
+summary({Function, Arguments}, {Class, _}) ->
+    Call = unicode:characters_to_binary(io_lib:format("~tw ~0tP", [Function, Arguments, 12])),
+    #{function => Function, call => Call, raises => Class =/= value}.
+
+-spec check(pos_integer(), pos_integer()) -> [result()].
+check(First, Last) ->
+    {Module, Functions, Entries} = persistent_term:get(?MODULE),
+    Counters = fun() ->
+        {[erlang:trace_info(Entry, call_count) || Entry <- Entries], map_get(trips, Module:'__niffy__'())}
+    end,
+    Check = fun(Number, {CallsBefore, TripsBefore}) ->
+        {{Function, Arguments} = Case, Expected} = ets:lookup_element(?MODULE, Number, 2),
+        Outcome = outcome(Module, Case),
+        {Calls, Trips} = Counters(),
+        IsNative = Calls =/= CallsBefore andalso lists:member({Function, length(Arguments)}, Functions),
+        Fault = if
+                    Outcome =/= Expected -> difference(Expected, Outcome);
+                    IsNative -> none;
+                    true -> not_native
+                end,
+        {(summary(Case, Expected))#{fault => Fault, trips => Trips - TripsBefore}, {Calls, Trips}}
+    end,
+    element(1, lists:mapfoldl(Check, Counters(), lists:seq(First, Last))).
+
+-spec difference(term(), term()) -> {binary(), binary()}.
+difference(Expected, Actual) -> {harness:show(Expected), harness:show(Actual)}.
+
+-spec outcome(module(), {atom(), [term()]}) -> {atom(), term()}.
+outcome(Module, {Function, Arguments}) ->
+    {Pid, Monitor} = spawn_monitor(fun() ->
+        exit({outcome, try {value, apply(Module, Function, Arguments)}
+                       catch Class:Reason -> {Class, Reason} end})
+    end),
+    receive
+        {'DOWN', Monitor, process, Pid, {outcome, Outcome}} -> Outcome;
+        {'DOWN', Monitor, process, Pid, Reason} -> {killed, Reason}
+    after ?SECONDS_FOR_A_CASE * 1000 ->
+        exit(Pid, kill),
+        {no_answer, make_ref()}
+    end.
