@@ -53,14 +53,14 @@ join_list(_, _) -> failed.
 -spec join(term(), 0..3) -> bitstring() | failed.
 join(Data, Kind) ->
     Step = eir:iodata_join(Data, Kind),
-    case eir:failed(Step) of
-        true -> failed;
-        false when is_tuple(Step) -> join_long(Data, Step, Kind);
-        false -> Step
+    case {eir:failed(Step), Step} of
+        {true, _} -> failed;
+        {false, {Rest, Bits}} -> join_long(Data, Rest, Bits, Kind);
+        {false, Joined} -> Joined
     end.
 
--spec join_long(term(), {term(), non_neg_integer()}, 0..3) -> bitstring() | failed.
-join_long(Data, {Rest, Before}, Kind) ->
+-spec join_long(term(), term(), non_neg_integer(), 0..3) -> bitstring() | failed.
+join_long(Data, Rest, Before, Kind) ->
     case iodata_bits(Rest, Before, Kind) of
         failed -> failed;
         Bits when Bits =:= bit_size(Data) -> Data;
@@ -70,10 +70,10 @@ join_long(Data, {Rest, Before}, Kind) ->
 -spec iodata_bits(term(), non_neg_integer(), 0..3) -> non_neg_integer() | failed.
 iodata_bits(Data, Before, Kind) ->
     Step = eir:iodata_measure(Data, Before, Kind),
-    case eir:failed(Step) of
-        true -> failed;
-        false when is_tuple(Step) -> iodata_bits(element(1, Step), element(2, Step), Kind);
-        false -> Step
+    case {eir:failed(Step), Step} of
+        {true, _} -> failed;
+        {false, {Rest, Bits}} -> iodata_bits(Rest, Bits, Kind);
+        {false, Bits} -> Bits
     end.
 
 -spec fill(term(), non_neg_integer(), binary(), 0..3) -> bitstring().
@@ -189,13 +189,14 @@ search(Subject, Pattern, Flags, [{scope, {Start, Length}}]) when
 search(_, _, _, _) ->
     failed.
 
--spec search_from(term(), term(), 0..7, {integer(), integer(), integer(), list()}) -> list() | failed.
-search_from(Subject, Pattern, Flags, State) ->
+-spec search_from(term(), term(), 0..7, {integer(), integer(), integer(), list()}) ->
+    list() | failed.
+search_from(Subject, Pattern, Flags, {_, _, _, Earlier} = State) ->
     Step = eir:binary_search(Subject, Pattern, Flags, State),
     case eir:failed(Step) of
         true -> failed;
         false when is_tuple(Step) -> search_from(Subject, Pattern, Flags, Step);
-        false -> lists:reverse(element(4, State), Step)
+        false -> lists:reverse(Earlier, Step)
     end.
 
 %%% Unicode

@@ -29,7 +29,7 @@ pub fn self_test(ctx: &mut Ctx, probes: Term) -> Outcome {
     check(is_findable, "off-heap binary layout")?;
     slices(ctx, whole)?;
     appending(ctx, whole)?;
-    let Some(appended) = ctx.env.map_get(probes, ctx.env.atom(b"appended")) else { return Ok(()) };
+    let appended = ctx.env.map_get(probes, ctx.env.atom(b"appended")).ok_or("an appended probe")?;
     check(Bits::of(appended).is_some_and(|bits| bits.same(sample)), "appended binary layout")?;
     slices(ctx, appended)
 }
