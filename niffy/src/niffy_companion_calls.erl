@@ -34,7 +34,7 @@ start(Entry, Index, Local, Args, Mode) ->
 start_fun(Entry, Args) ->
     case niffy_companion_build:enter_packed(Entry, [], Args) of
         {?REQUEST, bind} ->
-            case niffy_companion_load:bind_to([]) of
+            case niffy_companion_load:bind_to(niffy_companion_load:current_local()) of
                 ok -> start_fun(Entry, Args);
                 Cause -> error({niffy_unavailable, Cause})
             end;

@@ -1,7 +1,7 @@
 %% The part of a companion that loads the library, checks that it is still the right one, and falls
 %% back on BEAM code when it is not.
 -module(niffy_companion_load).
--export([load/0, bind_to/1, check_linked/1, fall_back/4, info/2]).
+-export([load/0, bind_to/1, current_local/0, check_linked/1, fall_back/4, info/2]).
 -compile(debug_info).
 
 -include_lib("kernel/include/file.hrl").
@@ -108,6 +108,7 @@ bind_to(Local) ->
     case persistent_term:get({niffy_companion_build:companion(), not_loaded}, ok) of
         ok ->
             try
+                true = Local =:= [] orelse is_function(Local, 2),
                 Templates = niffy_companion_build:templates(Local),
                 [] = [Fun || Fun <- tuple_to_list(Templates), not is_own(Fun)],
                 true = niffy_companion_build:bind(Local, Templates),
@@ -117,6 +118,17 @@ bind_to(Local) ->
             end;
         Cause ->
             Cause
+    end.
+
+%% For a call that does not come from the user's module.
+-spec current_local() -> local() | [].
+current_local() ->
+    #{module := Module, stamp := Stamp} = niffy_companion_build:facts(),
+    try
+        Stamp = Module:'__niffy__'(stamp),
+        Module:'__niffy__'(local)
+    catch
+        error:_ -> []
     end.
 
 -spec is_own(function()) -> boolean().

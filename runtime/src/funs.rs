@@ -62,10 +62,11 @@ fn entry(fun: Boxed) -> u64 {
 /// The arity in the low byte, and the words of the environment in the next.
 #[inline(always)]
 fn counts(fun: Boxed) -> u64 {
-    // SAFETY: on those releases every fun has that word.
-    let word =
-        if release().number() < 27 { unsafe { fun.word(COUNTS_WORD) } } else { fun.header() >> 8 };
-    word & 0xFFFF
+    if release().number() >= 27 {
+        return fun.header() >> 8 & 0xFFFF;
+    }
+    // SAFETY: on the older releases every fun has that word.
+    unsafe { fun.word(COUNTS_WORD) & 0xFFFF }
 }
 
 /// The size of a fun in words, and which of them are captured terms.
