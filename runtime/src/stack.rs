@@ -20,9 +20,11 @@ use eir_abi::layout::{FAIL, NIL, SMALL_SHIFT, SUBTAG_TUPLE, header, small};
 
 const LINK_SLOTS: usize = 2;
 const CHUNK_SLOTS: usize = 1024;
-/// Frames come back, or the barrier moves, by at least one frame and about this many words. It
-/// doubles each time.
+/// At least one frame and about this many slots come back at first, and twice as many each time after.
 const FIRST_STRIDE: usize = 4;
+/// Words between two places for the barrier.
+const MARK_WORDS: usize = 256;
+const KEPT_MARKS: usize = 1024;
 
 /// How many sites a trace keeps, and how many frames it looks through for them.
 const TRACE_SITES: usize = 16;
@@ -35,6 +37,8 @@ pub struct Stack {
     /// `base`, or the frame whose selector is `covered`.
     barrier: *mut u64,
     covered: u64,
+    /// The frames under the barrier that it will move to, the nearest last.
+    marks: Vec<*mut u64>,
     older: Term,
     position: usize,
     stride: usize,
@@ -78,6 +82,7 @@ impl Stack {
             base,
             barrier: base,
             covered: BOTTOM,
+            marks: Vec::new(),
             older: Term::NIL,
             position: 0,
             stride: FIRST_STRIDE,
@@ -112,6 +117,8 @@ impl Stack {
 
     pub fn reset(&mut self) {
         (self.barrier, self.older) = (self.base, Term::NIL);
+        self.marks.clear();
+        self.marks.shrink_to(KEPT_MARKS);
         // Frames that were pushed since the last poll have not been measured.
         if std::mem::take(&mut self.most_bytes) > KEPT_BYTES - SLACK / 4 {
             Region::between(self.region.start, self.region.end() - KEPT_BYTES).release();
@@ -131,13 +138,13 @@ impl Stack {
     /// After a return to `BOTTOM`, makes the next frame ready to run and gives its address.
     #[inline(always)]
     pub fn reveal(&mut self) -> Option<*mut u64> {
-        let stride = self.stride;
-        self.stride = CHUNK_SLOTS.min(stride * 2);
         if self.barrier == self.base {
+            let stride = self.stride;
+            self.stride = CHUNK_SLOTS.min(stride * 2);
             return self.bring_back(stride);
         }
         let sp = self.barrier;
-        self.set_barrier(sp, stride);
+        self.lower_barrier();
         Some(sp)
     }
 
@@ -150,16 +157,12 @@ impl Stack {
         }
     }
 
-    /// Moves the barrier to some way below the frame at `sp`.
-    pub fn set_barrier(&mut self, mut sp: *mut u64, distance: usize) {
+    /// Moves the barrier to the nearest mark.
+    fn lower_barrier(&mut self) {
         self.lift_barrier();
-        let goal = sp.wrapping_add(distance).min(self.base);
-        // SAFETY: whole frames lie between the stack pointer and the base, which holds `BOTTOM`.
-        unsafe {
-            while sp < goal {
-                sp = sp.add(words(frame(*sp)));
-            }
-            (self.barrier, self.covered) = (sp, sp.replace(BOTTOM));
+        if let Some(mark) = self.marks.pop() {
+            // SAFETY: a mark is at a frame that has not been popped.
+            (self.barrier, self.covered) = (mark, unsafe { mark.replace(BOTTOM) });
         }
     }
 
@@ -264,18 +267,26 @@ impl Stack {
     /// in the arena.
     #[inline(always)]
     pub fn visit(&mut self, mut sp: *mut u64, all: bool, mut visit: impl FnMut(*mut u64)) {
-        let top = sp;
+        let end = if all { self.base } else { self.barrier };
+        self.lift_barrier();
         if all {
-            self.lift_barrier();
+            self.marks.clear();
+        } else if end != self.base {
+            self.marks.push(end);
         }
-        while sp < self.barrier {
-            // SAFETY: whole frames lie between the stack pointer and the barrier.
+        let (known, mut next_mark) = (self.marks.len(), sp.wrapping_add(MARK_WORDS / 8));
+        while sp < end {
+            if sp >= next_mark {
+                self.marks.push(sp);
+                next_mark = sp.wrapping_add(MARK_WORDS);
+            }
+            // SAFETY: whole frames lie between the stack pointer and the base.
             let frame = frame(unsafe { *sp });
-            (1..=frame.terms as usize).for_each(|slot| visit(sp.wrapping_add(slot)));
+            (1..1 + frame.terms as usize).for_each(|slot| visit(sp.wrapping_add(slot)));
             sp = sp.wrapping_add(words(frame));
         }
-        self.stride = 16 * FIRST_STRIDE;
-        self.set_barrier(top, self.stride);
+        self.marks[known..].reverse();
+        self.lower_barrier();
     }
 
     /// The frames from the top, wherever they are.
