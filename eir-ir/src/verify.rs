@@ -12,7 +12,8 @@
 //!   parameter of its body once; the body has no other predecessor. Each `next_clause` ends the retry
 //!   block of one clause, whose body dominates it.
 //! - Before `Cps`, a return or a tail call gives what the function returns.
-//! - Each function that is exported, called, made into a fun or named by data is in the program.
+//! - Each function that is exported, called or named by data is in the program, and in `Eir` so is the
+//!   body of each fun.
 //!
 //! | Stage | Further rules |
 //! |---|---|

@@ -158,7 +158,7 @@ impl Checker<'_> {
                     ty == Type::Bool || self.function.types_of(args).contains(&Type::Bool);
                 ensure!(!has_bool, "no bool passes to or from C");
             }
-            (Op::MakeFun(lambda), Some(program)) if !lambda.on_beam && self.stage < Stage::Cps => {
+            (Op::MakeFun(lambda), Some(program)) if !lambda.on_beam && self.stage == Stage::Eir => {
                 let count = find(program, lambda.body)?.params().len();
                 ensure!(count == lambda.arity as usize + 1, "the body takes {count} arguments");
             }
