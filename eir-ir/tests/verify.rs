@@ -92,9 +92,13 @@ fn calls() {
                 "but must be (term, term, term)",
             ),
             ("tail_call fun(v0) catch block1;block1:;return v0", "a tail call has no handler"),
-            ("v2 = make_fun m:f/1 arity 3 v0;return v2", "the body takes 2 arguments"),
         ],
     );
+}
+
+#[test]
+fn funs() {
+    check("eir", &[("v2 = make_fun m:f/1 arity 3 v0;return v2", "the body takes 2 arguments")]);
 }
 
 #[test]
