@@ -60,15 +60,17 @@ pub mod new {
 /// No tag tells a buffer from another binary. Generated code knows one by finding the address of its
 /// `Claims` in `Context::open_buffers`, which is emptied whenever terms may move.
 pub mod buffer {
-    /// Both count bits.
     #[repr(C)]
     pub struct Claims {
+        // Both count bits.
         pub used: usize,
         pub limit: usize,
+        /// While it is open: the term of the whole buffer, as a claim may come through a shorter slice.
+        pub buffer: u64,
     }
 
     /// The distance in bytes from a buffer's `Claims` to its data.
-    pub const CLAIMS_TO_DATA: usize = 32;
+    pub const CLAIMS_TO_DATA: usize = 40;
 
     pub const SLOTS: usize = 16;
     pub const SLOT_FACTOR: usize = 0x61C8_8647;

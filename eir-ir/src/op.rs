@@ -270,6 +270,8 @@ ops! {
     BinAlloc(u32) "bin_alloc" () -> Term, Pinned;
     /// `(bin, end, bits)`: claims the bits after `end`, if `bin` is an open buffer that has them free.
     BinClaim "bin_claim" (Bin, Word, Word) -> Bool, Writes;
+    /// Right after a claim that succeeded: the whole buffer, of which `bin` may be only the start.
+    BinBuffer "bin_buffer" (Bin) -> Bin, Pinned;
     /// `(bin, position, word)`: writes the low 1 to 64 bits. Writes to a binary go in order.
     BinWrite(u32) "bin_write" (Bin, Word, Word) -> Unit, Writes;
     /// `(bin, position, bits, word)`: writes the low 0 to 64 bits.

@@ -54,7 +54,9 @@ fn append(b: &mut Builder, base: Slice, pieces: &[Piece], defer: Block) -> Value
     let is_prefix = b.test_imm(IntTest::Eq, base.start, 0);
     b.require(is_prefix, grow);
     let has_room = b.op(Op::BinClaim, &[base.bin, base.bits, extra]);
-    b.branch(has_room, Edge::new(claimed, &[base.bin]), grow);
+    b.require(has_room, grow);
+    let buffer = b.op(Op::BinBuffer, &[base.bin]);
+    b.jump(claimed, &[buffer]);
 
     b.enter(grow);
     let (step, nil) = (b.new_block(&[Type::Term]), b.constant(Const::nil()));

@@ -46,6 +46,11 @@ impl Lowering<'_, '_> {
             }
             Op::BinAlloc(bytes) => self.heap_binary(bytes),
             Op::BinClaim => self.claim(args[0], args[1], args[2]),
+            Op::BinBuffer => {
+                let data = self.address(args[0]);
+                self.addresses[inst.result] = Some(data);
+                self.load(data, offset_of!(Claims, buffer) as i32 - CLAIMS_TO_DATA as i32)
+            }
             Op::BinWrite(size) => self.write_bits(args[0], args[1], size, args[2]),
             Op::BinPut => {
                 let (data, args) = (self.address(args[0]), self.get_all(args));

@@ -62,9 +62,11 @@ pub fn forget_buffers(ctx: &mut Ctx) {
     }
 }
 
-fn open(ctx: &mut Ctx, claims: *mut Claims) {
+fn open(ctx: &mut Ctx, claims: &mut Claims, buffer: Term) {
+    claims.buffer = buffer.raw();
+    let address = std::ptr::from_mut(claims) as usize;
     ctx.binaries.has_open_buffers = true;
-    ctx.abi.open_buffers[slot(claims as usize)] = claims as usize;
+    ctx.abi.open_buffers[slot(address)] = address;
 }
 
 fn this_process(ctx: &Ctx) -> u64 {
@@ -113,10 +115,13 @@ fn short_buffer(ctx: &mut Ctx, base: Term, range: Range<usize>, extra: usize) ->
     let limit = if accumulates { HEAP_BYTES * 8 } else { used };
     let claims = ctx.alloc(size_of::<Claims>() / 8).cast::<Claims>();
     // SAFETY: the room is fresh. The binary's two first words follow, and then its data.
-    unsafe { claims.write(Claims { used, limit }) };
+    let claims = unsafe {
+        claims.write(Claims { used, limit, buffer: 0 });
+        &mut *claims
+    };
     let (buffer, out) = layout::heap_binary(ctx, limit);
     base.part(range).write(out, 0);
-    open(ctx, claims);
+    open(ctx, claims, buffer);
     buffer
 }
 
@@ -205,19 +210,24 @@ fn extend(
         ctx.charge((limit - resource.claims.limit) / 8);
         resource.claims.limit = limit;
     }
-    open(ctx, &raw mut resource.claims);
-    if range.start == 0 && Bits::known(base).len() == range.end + room {
-        return base;
+    let is_whole = range.start == 0 && Bits::known(base).len() == range.end + room;
+    let rest = range.start..range.end + room;
+    let buffer = if is_whole { base } else { layout::sub_binary(ctx, base, rest.clone()) };
+    if rest.len() == resource.capacity_bits {
+        open(ctx, &mut resource.claims, buffer);
     }
-    layout::sub_binary(ctx, base, range.start..range.end + room)
+    buffer
 }
 
 fn allocate(ctx: &mut Ctx, capacity: usize, used: usize, extra: usize) -> Term {
     let capacity_bits = capacity * 8;
     let limit = (used + STRIDE_BITS).min(capacity_bits);
     layout::account(ctx, capacity, (limit - used + extra) / 8);
-    let header =
-        Resource { claims: Claims { used, limit }, owner: this_process(ctx), capacity_bits };
+    let header = Resource {
+        claims: Claims { used, limit, buffer: 0 },
+        owner: this_process(ctx),
+        capacity_bits,
+    };
     // SAFETY: the object has room for the header and the data, and the term keeps it alive.
     unsafe {
         let object =
@@ -226,7 +236,8 @@ fn allocate(ctx: &mut Ctx, capacity: usize, used: usize, extra: usize) -> Term {
         let data = object.byte_add(CLAIMS_TO_DATA);
         let term = sys::enif_make_resource_binary(ctx.env.raw(), object, data, capacity);
         sys::enif_release_resource(object);
-        open(ctx, object.cast());
-        Term::from_raw(term)
+        let buffer = Term::from_raw(term);
+        open(ctx, &mut *object.cast(), buffer);
+        buffer
     }
 }
