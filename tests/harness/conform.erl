@@ -12,8 +12,7 @@ main([Source, Input, Stress | Flags]) ->
         harness:eirc(Flags ++ [input(Input, Source, Directory), "-o", Native]),
         Environments = [[] | [harness:stress() || Stress =:= "true"]],
         Results = lists:append([compare(Module, Plain, Native, It) || It <- Environments]),
-        {Right, Wrong} = lists:partition(fun oracle:is_right/1, Results),
-        {length(Right), length(Wrong)}
+        harness:count([oracle:is_right(Result) || Result <- Results])
     end).
 
 -spec input(string(), file:filename(), file:filename()) -> file:filename().
@@ -25,7 +24,7 @@ input("core", Source, Directory) ->
 
 -spec compare(module(), file:filename(), file:filename(), harness:environment()) -> [oracle:result()].
 compare(Module, Plain, Native, Environment) ->
-    [_ | _] = Results = oracle:compare(Module, Plain, Native, Environment),
+    [_ | _] = Results = oracle:compare(Module, Plain, Native, #{environment => Environment, cases => all}),
     Wrong = [Result || Result <- Results, not oracle:is_right(Result)],
     ByFunction = lists:uniq(fun(#{function := Function}) -> Function end, Wrong),
     [io:put_chars([["under stress: " || Environment =/= []], oracle:describe(Result)])

@@ -1,6 +1,7 @@
 %% What the suites share. `cargo xtask' starts each one through main/1, in the project's root.
 -module(harness).
--export([main/1, in_directory/1, run/2, eirc/1, erlc/2, elixir_paths/0, stress/0, show/1]).
+-export([main/1, in_directory/1, run/2, eirc/1, erlc/2, elixir_paths/0, stress/0]).
+-export([count/1, show/1, forms/1]).
 -export([start_vm/2, with_vm/3, call/5, stop_vm/1]).
 -export_type([count/0, environment/0, vm/0]).
 
@@ -72,13 +73,25 @@ elixir_paths() ->
 -spec stress() -> environment().
 stress() -> [{"NIFFY_NURSERY_BYTES", "512"}, {"NIFFY_ALWAYS_YIELD", "1"}, {"NIFFY_CHECK_HEAP", "1"}].
 
+-spec count([boolean()]) -> count().
+count(Verdicts) -> {length([It || It <- Verdicts, It]), length([It || It <- Verdicts, not It])}.
+
+%% The tokens of each form of Erlang source.
+-spec forms(binary()) -> [[erl_scan:token()]].
+forms(Source) ->
+    {ok, Tokens, _} = erl_scan:string(unicode:characters_to_list(Source), {1, 1}),
+    Add = fun({dot, _} = Dot, Forms) -> [[Dot] | Forms];
+             (Token, [Form | Forms]) -> [[Token | Form] | Forms]
+          end,
+    lists:foldr(Add, [], Tokens).
+
 -spec show(term()) -> binary().
 show(Term) -> unicode:characters_to_binary(io_lib:format("~0tp", [Term], [{chars_limit, 600}])).
 
 %% Native code runs in a VM of its own, with one scheduler, so that a crash is only a failed test.
 -spec start_vm([file:filename()], environment()) -> vm().
 start_vm(Paths, Environment) ->
-    Flags = ["+S", "1", "+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none",
+    Flags = ["+S", "1", "+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none", "+hmax", "400000000",
              "-pa", filename:dirname(code:which(?MODULE)) | Paths],
     {ok, Peer, _} = peer:start(#{connection => standard_io, args => Flags, wait_boot => 120000,
                                  env => [{"ERL_CRASH_DUMP_SECONDS", "0"} | Environment]}),

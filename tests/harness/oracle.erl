@@ -3,22 +3,26 @@
 %% Both run in one VM, because the order of atom keys in a map depends on its atom table.
 -module(oracle).
 -export([compare/4, is_right/1, describe/1]).
--export([prepare/3, check/2]).
+-export([prepare/4, check/2, count_entries/1, entries/1]).
 -export_type([result/0]).
 
 -define(BATCH, 100).
 -define(MAX_CRASHES, 3).
 -define(SECONDS_FOR_A_CASE, 120).
+-define(MODEST_WORDS, 30000).
+-define(MODEST_REDUCTIONS, 100000).
 
 -type result() :: #{function := atom(), call := binary(), raises := boolean(),
                     fault := none | crash | not_native | {Beam :: binary(), Native :: binary()},
                     trips => non_neg_integer()}.
--type job() :: {module(), Plain :: file:filename(), Native :: file:filename(), harness:environment()}.
+%% `modest' drops the cases that take much heap or work on the BEAM.
+-type options() :: #{environment := harness:environment(), cases := all | modest}.
+-type job() :: {module(), Plain :: file:filename(), Native :: file:filename(), options()}.
 
 %% It stops early if the VM keeps crashing.
--spec compare(module(), file:filename(), file:filename(), harness:environment()) -> [result()].
-compare(Module, Plain, Native, Environment) ->
-    from(1, ?BATCH, ?MAX_CRASHES, {Module, Plain, Native, Environment}).
+-spec compare(module(), file:filename(), file:filename(), options()) -> [result()].
+compare(Module, Plain, Native, Options) ->
+    from(1, ?BATCH, ?MAX_CRASHES, {Module, Plain, Native, Options}).
 
 -spec is_right(result()) -> boolean().
 is_right(#{fault := Fault}) -> Fault =:= none.
@@ -33,9 +37,9 @@ describe(#{call := Call, fault := {Beam, Native}}) ->
 -spec from(pos_integer(), pos_integer(), non_neg_integer(), job()) -> [result()].
 from(_, _, 0, _) ->
     [];
-from(First, Batch, Crashes, {Module, Plain, Native, Environment} = Job) ->
+from(First, Batch, Crashes, {Module, Plain, Native, #{environment := Environment, cases := Which}} = Job) ->
     {Cases, Results} = harness:with_vm([], Environment, fun(Vm) ->
-        case harness:call(Vm, ?MODULE, prepare, [Module, Plain, Native], 600) of
+        case harness:call(Vm, ?MODULE, prepare, [Module, Plain, Native, Which], 600) of
             {ok, Known} -> {Known, batches(Vm, First, Batch, length(Known))};
             lost -> throw({failed, "the VM crashed in loading the module, or in its cases/0"})
         end
@@ -60,21 +64,32 @@ batches(Vm, First, Batch, Count) ->
 
 %%% The rest runs in the VM under test.
 
--spec prepare(module(), file:filename(), file:filename()) -> [map()].
-prepare(Module, Plain, Native) ->
+-spec prepare(module(), file:filename(), file:filename(), all | modest) -> [map()].
+prepare(Module, Plain, Native, Which) ->
     load(Module, Plain),
-    Expected = [outcome(Module, Case) || Case <- Module:cases()],
+    Expected = [case Which =:= all orelse is_modest(Module, Case) of
+                    true -> outcome(Module, Case);
+                    false -> dropped
+                end || Case <- Module:cases()],
     load(Module, Native),
     #{native := Functions} = Module:'__niffy__'(),
-    Entries = [{Companion, Name, Arity}
-               || {Companion, File} <- code:all_loaded(), is_list(File), lists:prefix(Native, File),
-                  {Name, Arity} <- Companion:module_info(nifs), lists:prefix("enter", atom_to_list(Name))],
-    [1 = erlang:trace_pattern(Entry, true, [call_count]) || Entry <- Entries],
-    persistent_term:put(?MODULE, {Module, Functions, Entries}),
-    Cases = lists:zip(Module:cases(), Expected),
+    persistent_term:put(?MODULE, {Module, Functions, count_entries(Module)}),
+    Cases = [Case || {_, {_, _}} = Case <- lists:zip(Module:cases(), Expected)],
     ?MODULE = ets:new(?MODULE, [named_table, public, {heir, spawn(timer, sleep, [infinity]), []}]),
     true = ets:insert(?MODULE, lists:enumerate(Cases)),
     [summary(Case, Outcome) || {Case, Outcome} <- Cases].
+
+%% Has the VM count the calls of the NIFs that enter the module's native code, and gives those.
+-spec count_entries(module()) -> [mfa()].
+count_entries(Module) ->
+    Companion = list_to_atom(atom_to_list(Module) ++ "@niffy"),
+    Entries = [{Companion, Name, Arity} || {Name, Arity} <- Companion:module_info(nifs),
+                                           lists:prefix("enter", atom_to_list(Name))],
+    [1 = erlang:trace_pattern(Entry, true, [call_count]) || Entry <- Entries],
+    Entries.
+
+-spec entries([mfa()]) -> non_neg_integer().
+entries(Nifs) -> lists:sum([element(2, erlang:trace_info(Nif, call_count)) || Nif <- Nifs]).
 
 -spec load(module(), file:filename()) -> ok.
 load(Module, Directory) ->
@@ -91,14 +106,12 @@ summary({Function, Arguments}, {Class, _}) ->
 -spec check(pos_integer(), pos_integer()) -> [result()].
 check(First, Last) ->
     {Module, Functions, Entries} = persistent_term:get(?MODULE),
-    Counters = fun() ->
-        {[erlang:trace_info(Entry, call_count) || Entry <- Entries], map_get(trips, Module:'__niffy__'())}
-    end,
+    Counters = fun() -> {entries(Entries), map_get(trips, Module:'__niffy__'())} end,
     Check = fun(Number, {CallsBefore, TripsBefore}) ->
         {{Function, Arguments} = Case, Expected} = ets:lookup_element(?MODULE, Number, 2),
         Outcome = outcome(Module, Case),
         {Calls, Trips} = Counters(),
-        IsNative = Calls =/= CallsBefore andalso lists:member({Function, length(Arguments)}, Functions),
+        IsNative = Calls > CallsBefore andalso lists:member({Function, length(Arguments)}, Functions),
         Fault = if
                     Outcome =/= Expected -> difference(Expected, Outcome);
                     IsNative -> none;
@@ -111,11 +124,12 @@ check(First, Last) ->
 -spec difference(term(), term()) -> {binary(), binary()}.
 difference(Expected, Actual) -> {harness:show(Expected), harness:show(Actual)}.
 
+%% It includes what is left in the process dictionary.
 -spec outcome(module(), {atom(), [term()]}) -> {atom(), term()}.
-outcome(Module, {Function, Arguments}) ->
+outcome(Module, Case) ->
     {Pid, Monitor} = spawn_monitor(fun() ->
-        exit({outcome, try {value, apply(Module, Function, Arguments)}
-                       catch Class:Reason -> {Class, Reason} end})
+        {Class, Result} = attempt(Module, Case),
+        exit({outcome, {Class, [Result | lists:sort(get())]}})
     end),
     receive
         {'DOWN', Monitor, process, Pid, {outcome, Outcome}} -> Outcome;
@@ -123,4 +137,30 @@ outcome(Module, {Function, Arguments}) ->
     after ?SECONDS_FOR_A_CASE * 1000 ->
         exit(Pid, kill),
         {no_answer, make_ref()}
+    end.
+
+-spec attempt(module(), {atom(), [term()]}) -> {atom(), term()}.
+attempt(Module, {Function, Arguments}) ->
+    try {value, apply(Module, Function, Arguments)} catch Class:Reason -> {Class, Reason} end.
+
+-spec is_modest(module(), {atom(), [term()]}) -> boolean().
+is_modest(Module, Case) ->
+    Limit = {max_heap_size, #{size => ?MODEST_WORDS, kill => true, error_logger => false}},
+    Measure = fun() ->
+        _ = erlang:phash2({attempt(Module, Case), get()}),
+        exit(process_info(self(), reductions))
+    end,
+    await_modest(spawn_opt(Measure, [monitor, Limit])).
+
+-spec await_modest({pid(), reference()}) -> boolean().
+await_modest({Pid, Monitor}) ->
+    receive
+        {'DOWN', Monitor, process, Pid, {reductions, Count}} -> Count < ?MODEST_REDUCTIONS;
+        {'DOWN', Monitor, process, Pid, killed} -> false
+    after 5 ->
+        case process_info(Pid, reductions) of
+            {reductions, Count} when Count >= ?MODEST_REDUCTIONS -> exit(Pid, kill);
+            _ -> true
+        end,
+        await_modest({Pid, Monitor})
     end.

@@ -78,6 +78,7 @@ fn run() -> Result<ExitCode> {
             tally.run(generate.steps(&generate.releases.find()?, &eirc)?);
         }
         Task::RealCode(real) => {
+            packages::install(packages::TO_TEST)?;
             tally.run(real.steps(&real.releases.find()?, &project::eirc(Profile::Release)?)?);
         }
     }

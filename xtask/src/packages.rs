@@ -21,6 +21,7 @@ pub const TO_TEST: &[&str] = &[
     "erlang-tools",
     "git",
     "rebar3",
+    "time",
     // The back ends' tests run aarch64 code under emulation.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",

@@ -73,7 +73,7 @@ pub struct Generate {
     /// How many programs to try on each release
     #[arg(long, default_value_t = 1000)]
     programs: u64,
-    /// Flags for eirc, such as --build='-O1 --backend cranelift'; each program gets every build
+    /// Flags for eirc and perhaps `stress`, as in --build='-O1 stress'; repeat it for more builds
     #[arg(long = "build", value_name = "FLAGS", default_value = "-O2", allow_hyphen_values = true)]
     builds: Vec<String>,
 }

@@ -1,0 +1,100 @@
+%% Compares random programs with the BEAM. One that differs is shrunk, and printed as a conformance module.
+-module(generate).
+-export([main/1]).
+
+-define(PROGRAMS_IN_A_MODULE, 100).
+-define(SHRUNK_IN_A_MODULE, 2).
+
+-type program() :: gen_program:program().
+%% Flags for eirc, and an environment to run in.
+-type build() :: {[string()], harness:environment()}.
+
+-spec main([string()]) -> harness:count().
+main([First, Last | Flags]) ->
+    Templates = gen_template:read(),
+    [From, To] = [list_to_integer(It) || It <- [First, Last]],
+    Builds = [build(string:lexemes(It, " ")) || It <- Flags],
+    Counts = [check([gen_program:new(Seed, Templates) || Seed <- lists:seq(Start, End)], Builds)
+              || Start <- lists:seq(From, To, ?PROGRAMS_IN_A_MODULE), End <- [min(To, Start + ?PROGRAMS_IN_A_MODULE - 1)]],
+    [Failed, Calls, Raising] = [lists:sum([element(I, Count) || Count <- Counts]) || I <- [1, 2, 3]],
+    io:format("compared ~b calls, of which ~b raise~n", [Calls, Raising]),
+    {To - From + 1 - Failed, Failed}.
+
+-spec build([string()]) -> build().
+build(Words) ->
+    case lists:member("stress", Words) of
+        true -> {Words -- ["stress"], harness:stress()};
+        false -> {Words, []}
+    end.
+
+-spec check([program()], [build()]) -> {Failed :: integer(), Calls :: integer(), Raising :: integer()}.
+check(Programs, Builds) ->
+    ByBuild = lists:zip(Builds, results(Programs, Builds)),
+    Faults = [{Seed, Program, Build} || {Build, Results} <- ByBuild, {#{seed := Seed} = Program, Its} <- Results,
+                                        is_wrong(Its)],
+    Failed = lists:ukeysort(1, Faults),
+    [report(Program, Build, Number =< ?SHRUNK_IN_A_MODULE) || {Number, {_, Program, Build}} <- lists:enumerate(Failed)],
+    Raises = [Raises || {_, Results} <- ByBuild, {_, Its} <- Results, is_list(Its), #{raises := Raises} <- Its],
+    {length(Failed), length(Raises), length([It || It <- Raises, It])}.
+
+-spec is_wrong([oracle:result()] | {failed, iodata()}) -> boolean().
+is_wrong({failed, _}) -> true;
+is_wrong(Results) -> not lists:all(fun oracle:is_right/1, Results).
+
+-spec report(program(), build(), boolean()) -> ok.
+report(#{seed := Seed} = Program, {Flags, Environment} = Build, Shrink) ->
+    io:format("seed ~b differs with ~ts~n", [Seed, lists:join(" ", Flags ++ ["stress" || Environment =/= []])]),
+    Shrink andalso show(gen_shrink:smallest(Program, fun(Candidates) -> first_wrong(Candidates, Build) end), Build),
+    ok.
+
+-spec show(program(), build()) -> ok.
+show(Program, Build) ->
+    Why = case results([Program], [Build]) of
+              [[{_, {failed, Output}}]] -> Output;
+              [[{_, Results}]] -> [oracle:describe(It) || It <- Results, not oracle:is_right(It)]
+          end,
+    io:format("~ts~ts~n", [gen_program:source(conf_found, [Program]), Why]).
+
+-spec first_wrong([program()], build()) -> {ok, program()} | none.
+first_wrong(Programs, Build) ->
+    [Results] = results(Programs, [Build]),
+    case [Program || {Program, Its} <- Results, is_wrong(Its)] of
+        [First | _] -> {ok, First};
+        [] -> none
+    end.
+
+%% For each build, what became of each program.
+-spec results([program()], [build()]) -> [[{program(), [oracle:result()] | {failed, iodata()}}]].
+results(Programs, Builds) ->
+    harness:in_directory(fun(Directory) ->
+        Source = filename:join(Directory, "generated.erl"),
+        ok = file:write_file(Source, gen_program:source(generated, Programs)),
+        Plain = filename:join(Directory, "plain"),
+        % Erlang's optimiser is slow, and has faults of its own.
+        harness:erlc(Source, [{outdir, Plain}, no_ssa_opt, no_bool_opt, no_share_opt, no_bsm_opt]),
+        [results(Programs, Source, Plain, Build) || Build <- Builds]
+    end).
+
+-spec results([program()], file:filename(), file:filename(), build()) ->
+          [{program(), [oracle:result()] | {failed, iodata()}}].
+results(Programs, Source, Plain, {Flags, Environment} = Build) ->
+    try
+        harness:in_directory(fun(Native) ->
+            harness:eirc(Flags ++ [Source, "-o", Native]),
+            oracle:compare(generated, Plain, Native, #{environment => Environment, cases => modest})
+        end)
+    of
+        Results ->
+            ByName = maps:groups_from_list(fun(#{function := Name}) -> Name end, Results),
+            [{Program, maps:get(gen_program:name(Number), ByName, [])} || {Number, Program} <- lists:enumerate(Programs)]
+    catch
+        throw:{failed, Output} when length(Programs) =:= 1 ->
+            [{hd(Programs), {failed, Output}}];
+        throw:{failed, Output} ->
+            Halves = tuple_to_list(lists:split(length(Programs) div 2, Programs)),
+            Results = [Result || Half <- Halves, Result <- hd(results(Half, [Build]))],
+            case lists:any(fun({_, Its}) -> is_wrong(Its) end, Results) of
+                true -> Results;
+                false -> [{hd(Programs), {failed, ["with the programs after it: ", Output]}} | tl(Results)]
+            end
+    end.

@@ -1,0 +1,81 @@
+%% Compiles modules of OTP and Elixir from their .beam files, and has them replace the originals in a
+%% running VM. Their workloads and doctests must come out as before.
+-module(real_code).
+-export([main/1]).
+-export([replace/2, coverage/1]).
+
+-define(ALL, [lists, maps, string, json, base64, erl_scan, erl_parse, 'Elixir.Enum', 'Elixir.Map',
+              'Elixir.Keyword', 'Elixir.String', 'Elixir.Base', 'Elixir.Date']).
+-define(QUICK, [maps, base64, 'Elixir.Keyword']).
+
+-spec main([string()]) -> harness:count().
+main([]) -> test(?QUICK);
+main(["all"]) -> test(?ALL);
+main(Names) -> test([list_to_atom(Name) || Name <- Names]).
+
+-spec test([module()]) -> harness:count().
+test(Wanted) ->
+    Paths = harness:elixir_paths(),
+    ok = code:add_pathsz(Paths),
+    Modules = [Module || Module <- Wanted, Module =/= json orelse code:which(json) =/= non_existing],
+    harness:in_directory(fun(Native) ->
+        Costs = [build(Module, Paths, Native) || Module <- Modules],
+        harness:with_vm(Paths, [], fun(Vm) ->
+            Call = fun(Module, Function, Arguments) ->
+                case harness:call(Vm, Module, Function, Arguments, 900) of
+                    {ok, Result} -> Result;
+                    lost -> throw({failed, io_lib:format("the VM was lost in ~s:~s", [Module, Function])})
+                end
+            end,
+            Outcomes = fun() -> [Outcome || Module <- Modules, Outcome <- Call(workloads, outcomes, [Module])] end,
+            Before = Outcomes(),
+            Call(?MODULE, replace, [Modules, Native]),
+            Same = lists:zipwith(fun is_same/2, Before, Outcomes()),
+            Covered = [is_covered(Module, Cost, Call(?MODULE, coverage, [Module]))
+                       || {Module, Cost} <- lists:zip(Modules, Costs)],
+            harness:count(Same ++ Covered)
+        end)
+    end).
+
+%% Gives the time and memory that it took.
+-spec build(module(), [file:filename()], file:filename()) -> binary().
+build(Module, Paths, Native) ->
+    Cost = filename:join(Native, "cost"),
+    harness:run("time", ["-o", Cost, "-f", "%e s (%U s of CPU), %M KB", os:getenv("NIFFY_EIRC"), code:which(Module),
+                         "-o", Native | [Word || Path <- Paths, Word <- ["-pa", Path]]]),
+    {ok, Text} = file:read_file(Cost),
+    string:trim(Text).
+
+-spec is_same(workloads:outcome(), workloads:outcome()) -> boolean().
+is_same(Same, Same) ->
+    true;
+is_same({Name, _, Before}, {Name, _, After}) ->
+    io:format("~ts~n  BEAM:   ~ts~n  native: ~ts~n", [Name, Before, After]),
+    false.
+
+-spec is_covered(module(), binary(), {Native :: integer(), Exports :: integer(), Calls :: integer()}) -> boolean().
+is_covered(Module, Cost, {Native, Exports, Calls}) ->
+    io:format("~-15s ~3b of ~3b exports native, entered ~b times; built in ~s~n", [Module, Native, Exports, Calls, Cost]),
+    Native > 0.95 * Exports andalso Calls > 0.
+
+%%% The rest runs in the VM under test.
+
+%% The old code stays, as the VM's own processes may be in it.
+-spec replace([module()], file:filename()) -> ok.
+replace(Modules, Native) ->
+    true = code:add_patha(Native),
+    [true = code:unstick_mod(Module) || Module <- Modules],
+    [{module, Module} = code:load_file(Module) || Module <- Modules],
+    [#{native := [_ | _]} = Module:'__niffy__'() || Module <- Modules],
+    [persistent_term:put({?MODULE, Module}, oracle:count_entries(Module)) || Module <- Modules],
+    ok.
+
+-spec coverage(module()) -> {Native :: integer(), Exports :: integer(), Calls :: integer()}.
+coverage(Module) ->
+    Calls = oracle:entries(persistent_term:get({?MODULE, Module})),
+    #{native := Native} = Module:'__niffy__'(),
+    Exports = [{Name, Arity} || {Name, Arity} <- Module:module_info(exports),
+                                not lists:member(Name, [module_info, '__info__', '__niffy__']),
+                                not lists:prefix("MACRO-", atom_to_list(Name)),
+                                not erlang:is_builtin(Module, Name, Arity)],
+    {length(Exports) - length(Exports -- Native), length(Exports), Calls}.
