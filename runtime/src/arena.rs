@@ -16,11 +16,13 @@ pub const KB: usize = 1 << 10;
 pub const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
 
-const STACK_BYTES: usize = 512 * MB;
-const NURSERY_BYTES: usize = 1024 * MB;
+/// The most that a slice may keep in the stack and the older generation: as a rule, and where address
+/// space is short. The spaces are multiples of it.
+const CAPACITIES: [usize; 2] = [256 * MB, 16 * MB];
+const STACK_SHARE: usize = 2;
+const NURSERY_SHARE: usize = 4;
 /// Each half of the older generation holds a full nursery besides all that a slice may keep.
-const OLD_BYTES: usize = 1536 * MB;
-const ARENA_BYTES: usize = STACK_BYTES + NURSERY_BYTES + 2 * OLD_BYTES + HUGE_PAGE;
+const OLD_SHARE: usize = 6;
 
 /// What stays resident at the busy end of the stack, the nursery and the first half of the older
 /// generation. It is in small pages, so that a thread with only small calls holds only a few.
@@ -113,24 +115,25 @@ struct Arena {
 unsafe impl Send for Arena {}
 
 impl Arena {
-    fn new(env: Env) -> Option<Arena> {
+    fn new(env: Env, capacity: usize) -> Option<Arena> {
+        let bytes = (STACK_SHARE + NURSERY_SHARE + 2 * OLD_SHARE) * capacity + HUGE_PAGE;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: a fresh anonymous mapping touches nothing else.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), ARENA_BYTES, access, flags, -1, 0) };
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return None;
         }
-        let memory = Region { start: start as usize, bytes: ARENA_BYTES };
+        let memory = Region { start: start as usize, bytes };
         #[cfg(target_os = "linux")]
         memory.advise(libc::MADV_DONTDUMP);
 
         // The kept part of each space ends where a huge page starts.
         let first = (memory.start + KEPT_BYTES).next_multiple_of(HUGE_PAGE) - KEPT_BYTES;
-        let stack = Region { start: first, bytes: STACK_BYTES };
-        let lower = Region { start: stack.end(), bytes: OLD_BYTES };
-        let nursery = Region { start: lower.end(), bytes: NURSERY_BYTES };
-        let upper = Region { start: nursery.end(), bytes: OLD_BYTES };
+        let stack = Region { start: first, bytes: STACK_SHARE * capacity };
+        let lower = Region { start: stack.end(), bytes: OLD_SHARE * capacity };
+        let nursery = Region { start: lower.end(), bytes: NURSERY_SHARE * capacity };
+        let upper = Region { start: nursery.end(), bytes: OLD_SHARE * capacity };
         memory.prefer_huge_pages(true);
         Region::between(lower.start - KEPT_BYTES, lower.start + KEPT_BYTES)
             .prefer_huge_pages(false);
@@ -153,6 +156,7 @@ impl Arena {
             slice: Slice::new(),
             // SAFETY: the box outlives the context, and its contents do not move.
             counters: unsafe { &*std::ptr::from_ref(&*counters) },
+            capacity,
             landing: 0,
         });
         (ctx.abi.young_start, ctx.abi.young_bytes) = (nursery.start, nursery.bytes);
@@ -202,11 +206,20 @@ pub fn context<'a>(env: Env) -> Option<&'a mut Ctx> {
 
 #[cold]
 fn create(env: Env) -> Option<*mut Ctx> {
-    let arena = Arena::new(env)?;
+    let capacities = &CAPACITIES[usize::from(is_address_space_limited())..];
+    let arena = capacities.iter().find_map(|&capacity| Arena::new(env, capacity))?;
     let ctx = arena.ctx;
     arenas().push(arena);
     CURRENT.set((EPOCH.load(Relaxed), ctx));
     Some(ctx)
+}
+
+/// Under such a limit, what we reserve is taken from the VM.
+fn is_address_space_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: it writes to the struct that it is given.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
 }
 
 /// As many readable words as the largest object has, for a thread that has a context.

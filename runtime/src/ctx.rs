@@ -30,6 +30,8 @@ pub struct Ctx {
     pub heap: Heap,
     pub slice: Slice,
     pub counters: &'static Counters,
+    /// The most bytes that a slice may keep in the stack and the older generation.
+    pub capacity: usize,
     /// The machine stack pointer to go back to if a helper panics.
     pub landing: usize,
 }

@@ -11,7 +11,7 @@ pub const QUANTUM: usize = 64 * KB;
 const WORK_PER_PERCENT: usize = KB;
 
 const NORMAL_SLICE: Duration = Duration::from_micros(800);
-const DIRTY_SLICE: Duration = Duration::from_millis(100);
+const DIRTY_SLICE: Duration = Duration::from_millis(200);
 /// A dirty slice grows with the data that its end would have to copy.
 const DIRTY_NANOS_PER_BYTE: u64 = 4;
 /// A slice that is shorter is no longer than a turn of BEAM code.
@@ -38,12 +38,11 @@ pub enum Mode {
 impl Mode {
     /// How much the older generation and the stack may hold before the VM gets to see them.
     fn private_bytes(self) -> usize {
-        const MOST: usize = 256 * MB;
         match self {
             Mode::Normal => 384 * KB,
             Mode::Crowded => 768 * KB,
-            Mode::Dirty { max_heap_words: 0 } => MOST,
-            Mode::Dirty { max_heap_words } => max_heap_words.saturating_mul(8).clamp(MB, MOST),
+            Mode::Dirty { max_heap_words: 0 } => usize::MAX,
+            Mode::Dirty { max_heap_words } => max_heap_words.saturating_mul(8).max(MB),
         }
     }
 }
@@ -132,7 +131,7 @@ pub fn poll(ctx: &mut Ctx) -> Verdict {
             *size = FIRST_NURSERY_BYTES.max(*size / 2);
         }
     }
-    if ctx.heap.old_bytes() + stack_bytes > mode.private_bytes() {
+    if ctx.heap.old_bytes() + stack_bytes > mode.private_bytes().min(ctx.capacity) {
         ctx.slice.is_full = true;
         return Verdict::Yield;
     }
