@@ -39,6 +39,25 @@ impl<'a> Bits<'a> {
     }
 }
 
+/// The bytes of a binary that starts on a byte. Keys and other short binaries take no call.
+#[inline(always)]
+pub fn bytes_of<'a>(term: Term) -> Option<&'a [u8]> {
+    #[inline(never)]
+    fn of_any<'a>(term: Term) -> Option<&'a [u8]> {
+        Bits::of(term)?.as_bytes()
+    }
+    let object = term.as_boxed()?;
+    if object.subtag() != new::HEAP_SUBTAG || !release().has_binary_handles() {
+        return of_any(term);
+    }
+    // SAFETY: a heap binary has its size in bits, and then its data.
+    unsafe {
+        let bits = object.word(1) as usize;
+        let bytes = std::slice::from_raw_parts(heap_data(object) as *const u8, bits / 8);
+        bits.is_multiple_of(8).then_some(bytes)
+    }
+}
+
 /// An address, and the start and length in bits from there.
 type Span = (usize, usize, usize);
 

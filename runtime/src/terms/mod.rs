@@ -11,7 +11,7 @@ mod tuple;
 pub use map::Memo;
 pub use number::integer;
 
-use crate::bits::Bits;
+use crate::bits::bytes_of;
 use crate::ctx::Ctx;
 use crate::term::{Boxed, Term};
 use eir_abi::layout::{SUBTAG_EXTERNAL_PID, SUBTAG_EXTERNAL_PORT, SUBTAG_REF};
@@ -33,12 +33,6 @@ const STEP_WORK: usize = 8;
 pub fn self_test(ctx: &mut Ctx, _probes: Term) -> Result<(), &'static str> {
     hash::choose_scheme(ctx);
     map::self_test(ctx)
-}
-
-/// The bytes of a binary that starts on a byte.
-#[inline]
-fn bytes_of<'a>(term: Term) -> Option<&'a [u8]> {
-    Bits::of(term)?.as_bytes()
 }
 
 /// A small integer that is not negative.

@@ -2,11 +2,15 @@
 
 use super::integer::Int;
 use super::map::{self, Flat, Map};
+use super::number::float_operands;
 use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
 use crate::ctx::Ctx;
 use crate::erts;
 use crate::term::{Term, release};
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{self, Equal, Less};
+
+/// Up to this length, a loop finds the first difference sooner than a call of `memcmp`.
+const SHORT_BINARY: usize = 12;
 
 export! {
     fn compare(ctx: &mut Ctx, a: Term, b: Term) -> i64 {
@@ -18,17 +22,29 @@ export! {
     }
 }
 
-/// A number with the sign of the order, for two short tuples that small integers tell apart.
+/// A number with the sign of the order, if floats or small integers give it, on their own or as
+/// the first fields that differ in two short tuples.
 #[inline(always)]
 fn at_a_glance(a: Term, b: Term) -> Option<i64> {
-    let (a, b) = (a.as_tuple()?, b.as_tuple()?);
+    let Some(a) = a.as_tuple() else { return by_floats(a, b) };
+    let b = b.as_tuple()?;
     if a.len() != b.len() || a.len() > SHORT_TUPLE {
         return None;
     }
     match a.iter().zip(b).find(|(a, b)| a != b) {
-        Some((a, b)) => Some(a.as_small()? - b.as_small()?),
+        Some((&a, &b)) => match (a.as_small(), b.as_small()) {
+            (Some(a), Some(b)) => Some(a - b),
+            _ => by_floats(a, b),
+        },
         None => Some(0),
     }
+}
+
+/// Rounding an integer keeps the order, so only a tie needs a closer look.
+#[inline(always)]
+fn by_floats(a: Term, b: Term) -> Option<i64> {
+    let (a, b) = float_operands(a, b)?;
+    (a != b).then_some(if a < b { -1 } else { 1 })
 }
 
 #[inline(never)]
@@ -118,8 +134,12 @@ impl Comparer {
             self.tuples::<STRICT>(a, b, depth)
         } else if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
             self.floats::<STRICT>(a, b)
-        } else if let (Some(a), Some(b)) = (bytes_of(a), bytes_of(b)) {
+        } else if let Some(a) = bytes_of(a)
+            && let Some(b) = bytes_of(b)
+        {
             self.bytes(a, b)
+        } else if let Some(sign) = by_floats(a, b).filter(|_| !STRICT) {
+            sign.cmp(&0)
         } else if a.as_cons().is_some() && b.as_cons().is_some() {
             self.lists::<STRICT>(a, b, depth)
         } else {
@@ -153,13 +173,13 @@ impl Comparer {
 
     #[inline]
     fn bytes(&mut self, a: &[u8], b: &[u8]) -> Ordering {
-        match (a.first(), b.first()) {
-            (left, right) if left != right => left.cmp(&right),
-            _ => {
-                self.work += a.len().min(b.len()) / 4;
-                a.cmp(b)
-            }
+        let common = a.len().min(b.len());
+        if common > SHORT_BINARY {
+            self.work += common / 4;
+            return a.cmp(b);
         }
+        let difference = a.iter().zip(b).find(|(a, b)| a != b);
+        difference.map_or(a.len().cmp(&b.len()), |(a, b)| a.cmp(b))
     }
 
     #[inline(never)]
@@ -206,12 +226,7 @@ impl Comparer {
         if STRICT {
             return Less;
         }
-        // Rounding keeps the order, so only a tie needs a closer look.
-        let order = match (int.digits().len() <= 1).then(|| int.to_float()) {
-            Some(rounded) if rounded < float => Less,
-            Some(rounded) if rounded > float => Greater,
-            _ => int.compare_float(float),
-        };
+        let order = int.compare_float(float);
         self.saw_loose_tie |= order.is_eq();
         order
     }

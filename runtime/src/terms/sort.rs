@@ -100,7 +100,12 @@ fn run(ctx: &mut Ctx, position: usize, list: Term) -> Option<Term> {
             (comparer.work <= MAX_WORK).then_some(order.is_gt())
         };
         let mut ties = items.chunk_by_mut(|a, b| shape.is_none() || a.0 == b.0);
-        let finished = ties.try_for_each(|tie| merge_sort(tie, &mut spare, &mut is_after));
+        let finished = ties.try_for_each(|tie| {
+            let ranked =
+                matches!(shape, Some((2.., Kind::Small))) && rank_again(tie, key_of).is_some();
+            let mut ties = tie.chunk_by_mut(|a, b| !ranked || a.0 == b.0);
+            ties.try_for_each(|tie| merge_sort(tie, &mut spare, &mut is_after))
+        });
         ctx.charge(comparer.work);
         finished?;
     }
@@ -109,6 +114,17 @@ fn run(ctx: &mut Ctx, position: usize, list: Term) -> Option<Term> {
     }
     let run = ctx.list(items.iter().map(|item| item.1), Term::NIL);
     Some(ctx.cons(run, elements.rest))
+}
+
+/// Sorts tuples whose first fields are the same by the ranks of their second, if those are of one kind.
+fn rank_again(items: &mut [(Rank, Term)], key_of: impl Fn(Term) -> Option<Term>) -> Option<()> {
+    let second = |element| rank(*key_of(element)?.as_tuple()?.get(1)?);
+    let (kind, _) = second(items.get(1)?.1)?;
+    for item in items.iter_mut() {
+        (_, item.0) = second(item.1).filter(|ranked| ranked.0 == kind)?;
+    }
+    items.sort_by_key(|item| item.0);
+    Some(())
 }
 
 /// A stable sort that, unlike the library's, stops when a comparison gives up.

@@ -42,10 +42,16 @@ pub fn hash(ctx: &mut Ctx, key: Term) -> u64 {
         && first.is_immediate()
         && second.is_immediate()
     {
+        // A put often follows a get of the same key.
+        if let Some(hash) = ctx.memo.pair_hash([first, second]) {
+            return hash;
+        }
         state.both(TUPLE, 2);
         state.both(IMMEDIATE, first.raw());
         state.both(IMMEDIATE, second.raw());
-        state.finish()
+        let hash = state.finish();
+        ctx.memo.note_pair_hash([first, second], hash);
+        hash
     } else if let Some(bytes) = bytes_of(key) {
         ctx.charge(bytes.len());
         state.binary(bytes);

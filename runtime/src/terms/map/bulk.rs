@@ -4,7 +4,7 @@ use super::flat::{self, Entry};
 use super::layout::{MAX_FLAT, Map, Root};
 use super::{own_trie, trie};
 use crate::ctx::Ctx;
-use crate::term::{Fallible, Term};
+use crate::term::{Elements, Fallible, Term};
 use crate::terms::{STEP_WORK, hash};
 
 /// The most entries that a merge moves from one map to the other.
@@ -55,10 +55,43 @@ fn absorb(ctx: &mut Ctx, root: Root, other: Map, other_wins: bool) -> Fallible {
     root.term().into()
 }
 
+/// Most lists are this short, and are not worth the room for a whole flatmap's entries.
+const FEW: usize = 4;
+
 /// Puts entries from the front of a list in an owned map, until it is time for a poll. Gives
 /// `[Map | Rest]`, or `None` if it meets a bad entry or tail.
-#[inline]
+#[inline(always)]
 fn extend(
+    ctx: &mut Ctx,
+    map: Map,
+    list: Term,
+    entry: impl Fn(Term) -> Option<Entry>,
+) -> Option<Term> {
+    let mut items = list.elements();
+    let mut entries = [(Term::NIL, Term::NIL); FEW];
+    let count = gather(&mut entries, &mut items, &entry)?;
+    if map.size() > 0 || !items.rest.is_nil() {
+        return extend_any(ctx, map, list, entry);
+    }
+    let map = flat::from_entries(ctx, &entries[..count]);
+    Some(ctx.cons(map.term(), Term::NIL))
+}
+
+/// Fills as much of `entries` as there are items for, and gives how much that is.
+#[inline(always)]
+fn gather(
+    entries: &mut [Entry],
+    items: &mut Elements,
+    entry: impl Fn(Term) -> Option<Entry>,
+) -> Option<usize> {
+    entries.iter_mut().zip(items).try_fold(0, |count, (slot, item)| {
+        *slot = entry(item)?;
+        Some(count + 1)
+    })
+}
+
+#[inline(never)]
+fn extend_any(
     ctx: &mut Ctx,
     map: Map,
     list: Term,
@@ -74,10 +107,7 @@ fn extend(
                 entries[count] = (key, value);
                 count += 1;
             });
-            for (slot, item) in entries[count..].iter_mut().zip(&mut items) {
-                *slot = entry(item)?;
-                count += 1;
-            }
+            count += gather(&mut entries[count..], &mut items, &entry)?;
             if items.rest.is_nil() {
                 let map = flat::from_entries(ctx, &entries[..count]);
                 return Some(ctx.cons(map.term(), Term::NIL));

@@ -32,9 +32,14 @@ fn position_of_object(ctx: &mut Ctx, keys: &[Term], key: Term) -> Option<usize> 
 
 /// Whether one key can stand for the other in a shared tuple. Being `=:=` is not enough, for before
 /// OTP 27 the two zeros are that.
-#[inline]
+#[inline(always)]
 fn is_same_key(ctx: &mut Ctx, a: Term, b: Term) -> bool {
-    a == b || matches!((bytes_of(a), bytes_of(b)), (Some(a), Some(b)) if equal_bytes(ctx, a, b))
+    a == b || !a.is_immediate() && is_same_binary(ctx, a, b)
+}
+
+#[inline(never)]
+fn is_same_binary(ctx: &mut Ctx, a: Term, b: Term) -> bool {
+    matches!((bytes_of(a), bytes_of(b)), (Some(a), Some(b)) if equal_bytes(ctx, a, b))
 }
 
 /// Where a key is among sorted items, or where it would go. Keys often arrive in order.
@@ -42,7 +47,7 @@ fn is_same_key(ctx: &mut Ctx, a: Term, b: Term) -> bool {
 fn search<T>(
     ctx: &mut Ctx,
     items: &[T],
-    key_of: fn(&T) -> Term,
+    key_of: impl Fn(&T) -> Term,
     key: Term,
 ) -> Result<usize, usize> {
     let Some((last, others)) = items.split_last() else { return Err(0) };
@@ -106,27 +111,28 @@ pub fn from_entries(ctx: &mut Ctx, entries: &[Entry]) -> Flat {
     // Maps made in a row often have the same keys. They share one tuple, and are sorted once.
     if let Some((tuple, sources)) = ctx.memo.shape(entries.len())
         && let Some(keys) = tuple.as_tuple()
-        && (keys.iter().zip(sources))
-            .all(|(&key, source)| is_same_key(ctx, key, entries[usize::from(source)].0))
+        && (keys.iter().zip(&sources))
+            .all(|(&key, &source)| is_same_key(ctx, key, entries[usize::from(source)].0))
     {
         return Flat::new(ctx, tuple, |position| entries[usize::from(sources[position])].1);
     }
-    let mut sorted = [(Term::NIL, 0u8); MAX_FLAT];
+    let mut sources = [0; MAX_FLAT];
     let mut size = 0;
-    for (source, &(key, _)) in (0..).zip(entries) {
-        let at = search(ctx, &sorted[..size], |entry| entry.0, key).unwrap_or_else(|at| {
-            sorted.copy_within(at..size, at + 1);
-            size += 1;
-            at
-        });
-        sorted[at] = (key, source);
+    let entry = |&source: &u8| entries[usize::from(source)];
+    for (mut source, &(key, _)) in (0..).zip(entries) {
+        match search(ctx, &sources[..size], |source| entry(source).0, key) {
+            Ok(at) => sources[at] = source,
+            Err(at) => {
+                size += 1;
+                sources[at..size].iter_mut().for_each(|slot| std::mem::swap(slot, &mut source));
+            }
+        }
     }
-    let tuple = ctx.tuple_with(size, |position| sorted[position].0);
-    let sources = sorted.map(|(_, source)| source);
+    let tuple = ctx.tuple_with(size, |position| entry(&sources[position]).0);
     if size == entries.len() {
         ctx.memo.note_shape(size, tuple, sources);
     }
-    Flat::new(ctx, tuple, |position| entries[usize::from(sources[position])].1)
+    Flat::new(ctx, tuple, |position| entry(&sources[position]).1)
 }
 
 /// `b` wins where both have a key.

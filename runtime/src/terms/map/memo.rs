@@ -9,6 +9,8 @@ pub struct Memo {
     found: (Term, Term),
     /// The last tuples that updates in place have had to copy, and that only their loops can see.
     owned_tuples: [Term; 4],
+    /// The last pair of immediates that was hashed. This one never goes stale.
+    pair: Option<([Term; 2], u64)>,
     /// A bit for each size that has an entry in `growths`, and in `shapes`.
     known_growths: u64,
     known_shapes: u64,
@@ -23,6 +25,7 @@ impl Default for Memo {
         Memo {
             found: (Term::NIL, Term::NIL),
             owned_tuples: [Term::NIL; _],
+            pair: None,
             known_growths: 0,
             known_shapes: 0,
             growths: [(Term::NIL, Term::NIL, 0); _],
@@ -54,6 +57,18 @@ impl Memo {
     pub fn disown_tuple(&mut self, tuple: Term) -> Term {
         self.owned_tuples = self.owned_tuples.map(|it| if it == tuple { Term::NIL } else { it });
         tuple
+    }
+
+    #[inline(always)]
+    pub fn note_pair_hash(&mut self, pair: [Term; 2], hash: u64) {
+        self.pair = Some((pair, hash));
+    }
+
+    #[inline(always)]
+    pub fn pair_hash(&self, [first, second]: [Term; 2]) -> Option<u64> {
+        // One branch, for half of a pair is often the same as in the last one.
+        let differs = |[a, b]: [Term; 2]| (a.raw() ^ first.raw()) | (b.raw() ^ second.raw());
+        self.pair.filter(|&(pair, _)| differs(pair) == 0).map(|(_, hash)| hash)
     }
 
     /// For when a leaf may have left a map that is updated in place.

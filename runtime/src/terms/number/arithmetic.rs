@@ -13,25 +13,18 @@ const DIGIT_WORK: usize = 4;
 
 export! {
     fn add(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
-        match (one_digit(a), one_digit(b)) {
-            (Some(a), Some(b)) => from_i128(ctx, a + b).into(),
-            _ => on_numbers(ctx, a, b, sum, |a, b| a + b),
-        }
+        operate(ctx, a, b, |a, b| a + b, |ctx, a, b| from_i128(ctx, a + b), sum)
     }
 
     fn sub(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
-        match (one_digit(a), one_digit(b)) {
-            (Some(a), Some(b)) => from_i128(ctx, a - b).into(),
-            _ => on_numbers(ctx, a, b, |ctx, a, b| sum(ctx, a, b.negated()), |a, b| a - b),
-        }
+        let difference = |ctx: &mut Ctx, a: Int, b: Int| sum(ctx, a, b.negated());
+        operate(ctx, a, b, |a, b| a - b, |ctx, a, b| from_i128(ctx, a - b), difference)
     }
 
     fn mul(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
-        let magnitude = |value: i128| u128::from(value.unsigned_abs() as u64);
-        match (one_digit(a), one_digit(b)) {
-            (Some(a), Some(b)) => from_magnitude(ctx, a ^ b < 0, magnitude(a) * magnitude(b)).into(),
-            _ => on_numbers(ctx, a, b, product, |a, b| a * b),
-        }
+        let size = |value: i128| u128::from(value.unsigned_abs() as u64);
+        let short = |ctx: &mut Ctx, a: i128, b: i128| from_magnitude(ctx, a ^ b < 0, size(a) * size(b));
+        operate(ctx, a, b, |a, b| a * b, short, product)
     }
 
     fn div(ctx: &mut Ctx, a: Term, b: Term) -> Fallible {
@@ -42,6 +35,7 @@ export! {
         division(a, b).and_then(|(a, b)| remainder(ctx, a, b)).into()
     }
 
+    #[inline]
     fn neg(ctx: &mut Ctx, number: Term) -> Fallible {
         if let Some(float) = number.as_float() {
             return ctx.float(-float).into();
@@ -50,14 +44,44 @@ export! {
     }
 
     fn abs(ctx: &mut Ctx, number: Term) -> Fallible {
-        let negative = match (number.as_float(), Int::of(number)) {
-            (Some(float), _) if release().zeros_differ() => float.is_sign_negative(),
-            (Some(float), _) => float < 0.0,
-            (_, Some(int)) => int.negative,
-            _ => return Fallible::FAIL,
-        };
-        if negative { neg(ctx, number) } else { number.into() }
+        if let Some(float) = number.as_float() {
+            let negative = float < 0.0 || float.is_sign_negative() && release().zeros_differ();
+            return if negative { ctx.float(-float) } else { number }.into();
+        }
+        Int::of(number).map_or(Fallible::FAIL, |int| if int.negative { neg(ctx, number) } else { number.into() })
     }
+}
+
+#[inline(always)]
+fn operate(
+    ctx: &mut Ctx,
+    a: Term,
+    b: Term,
+    on_floats: impl FnOnce(f64, f64) -> f64,
+    on_digits: impl FnOnce(&mut Ctx, i128, i128) -> Term,
+    on_integers: impl FnOnce(&mut Ctx, Int, Int) -> Option<Term>,
+) -> Fallible {
+    if let Some((a, b)) = float_operands(a, b) {
+        return finite(ctx, on_floats(a, b));
+    }
+    match (one_digit(a), one_digit(b)) {
+        (Some(a), Some(b)) => on_digits(ctx, a, b).into(),
+        _ => on_numbers(ctx, a, b, on_integers, on_floats),
+    }
+}
+
+/// Of a float with another, or with a small integer.
+#[inline(always)]
+pub fn float_operands(a: Term, b: Term) -> Option<(f64, f64)> {
+    if let Some(a) = a.as_small() {
+        return Some((a as f64, b.as_float()?));
+    }
+    Some((a.as_float()?, b.as_small().map(|b| b as f64).or_else(|| b.as_float())?))
+}
+
+#[inline(always)]
+fn finite(ctx: &mut Ctx, result: f64) -> Fallible {
+    result.is_finite().then(|| ctx.float(result)).into()
 }
 
 #[inline(never)]
@@ -72,8 +96,7 @@ fn on_numbers(
         return on_integers(ctx, a, b).into();
     }
     // An operand that is no number, or too large, is not finite, and neither is the result then.
-    let result = on_floats(to_float(a), to_float(b));
-    result.is_finite().then(|| ctx.float(result)).into()
+    finite(ctx, on_floats(to_float(a), to_float(b)))
 }
 
 fn longer_first<'a>(a: &'a Int, b: &'a Int) -> (&'a [u64], &'a [u64]) {

@@ -8,6 +8,7 @@ use eir_abi::layout::{SUBTAG_NEGATIVE_BIG, SUBTAG_POSITIVE_BIG, header};
 use std::cmp::Ordering;
 
 const DIGIT_BASE: f64 = 18_446_744_073_709_551_616.0;
+const EXACT_IN_FLOAT: u128 = 1 << f64::MANTISSA_DIGITS;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 
 /// A small integer or a bignum, as a sign and a magnitude.
@@ -72,6 +73,9 @@ impl Int<'_> {
 
     /// Exact, however large both are.
     pub fn compare_float(&self, float: f64) -> Ordering {
+        if let Some(0..=EXACT_IN_FLOAT) = self.short_magnitude() {
+            return self.to_float().partial_cmp(&float).unwrap_or(Ordering::Equal);
+        }
         let whole = WholePart::of(float);
         let by_fraction = || 0.0.partial_cmp(&float.fract()).unwrap_or(Ordering::Equal);
         self.compare_parts(float <= -1.0, digits::trimmed(&whole.0)).then_with(by_fraction)

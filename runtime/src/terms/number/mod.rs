@@ -4,3 +4,5 @@ mod arithmetic;
 mod bitwise;
 mod digits;
 pub mod integer;
+
+pub use arithmetic::float_operands;
