@@ -31,6 +31,7 @@ const STEP_WORK: usize = 8;
 /// Checks, when the library loads, what this module assumes about the VM. An error names the
 /// assumption that does not hold.
 pub fn self_test(ctx: &mut Ctx, _probes: Term) -> Result<(), &'static str> {
+    map::detect_cpu();
     hash::choose_scheme(ctx);
     map::self_test(ctx)
 }

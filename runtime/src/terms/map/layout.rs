@@ -14,6 +14,7 @@ use eir_abi::layout::{
     FLATMAP_KEYS_WORD, FLATMAP_VALUES_WORD, MAP_SIZE_WORD, MAX_FLATMAP_SIZE, SUBTAG_TUPLE, header,
 };
 use std::cmp::Ordering;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub const MAX_FLAT: usize = MAX_FLATMAP_SIZE as usize;
 const SIZE: usize = MAP_SIZE_WORD as usize;
@@ -172,22 +173,28 @@ impl Flat {
     }
 }
 
-/// Baseline x86-64 has no instruction for this, and two loads beat the arithmetic.
+/// Baseline x86-64 lacks the instruction, and each level of a walk waits for the count.
+static HAS_POPCNT: AtomicBool = AtomicBool::new(false);
+
+pub fn detect_cpu() {
+    #[cfg(target_arch = "x86_64")]
+    HAS_POPCNT.store(is_x86_feature_detected!("popcnt"), Relaxed);
+}
+
 #[inline(always)]
 fn count_bits(bits: u16) -> usize {
-    const IN_BYTE: [u8; 256] = {
-        let mut table = [0; 256];
-        let mut byte = 0;
-        while byte < table.len() {
-            table[byte] = byte.count_ones() as u8;
-            byte += 1;
+    if HAS_POPCNT.load(Relaxed) {
+        #[cfg(target_arch = "x86_64")]
+        {
+            let mut count = usize::from(bits);
+            // SAFETY: the CPU has the instruction. Without `pure` it cannot move ahead of that test.
+            unsafe {
+                std::arch::asm!("popcnt {0}, {0}", inout(reg) count, options(nomem, nostack))
+            };
+            return count;
         }
-        table
-    };
-    if cfg!(any(target_feature = "popcnt", not(target_arch = "x86_64"))) {
-        return bits.count_ones() as usize;
     }
-    usize::from(IN_BYTE[usize::from(bits & 0xFF)]) + usize::from(IN_BYTE[usize::from(bits >> 8)])
+    bits.count_ones() as usize
 }
 
 /// The bit of the child that the lowest four bits of a hash choose.
@@ -472,7 +479,6 @@ pub fn compare_as_keys_in_vm(a: Term, b: Term) -> Ordering {
 /// Leaves a hint for generated code, which other threads run too.
 #[inline]
 pub fn note_position(address: usize, position: usize) {
-    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
     // SAFETY: generated code gives the address of a word that is only accessed atomically.
     unsafe { AtomicU64::from_ptr(address as *mut u64) }.store(position as u64, Relaxed);
 }

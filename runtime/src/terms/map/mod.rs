@@ -8,7 +8,7 @@ mod memo;
 mod trie;
 mod walk;
 
-pub use layout::{Flat, Map, compare_as_keys_in_vm};
+pub use layout::{Flat, Map, compare_as_keys_in_vm, detect_cpu};
 pub use memo::Memo;
 
 use super::equal::{self, equal};
