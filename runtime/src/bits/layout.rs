@@ -20,7 +20,7 @@ const ALLOCATION_WORK: usize = 400;
 
 impl<'a> Bits<'a> {
     /// Unlike `enif_inspect_binary`, this leaves a binary that the VM appends to appendable.
-    #[inline]
+    #[inline(always)]
     pub fn of(term: Term) -> Option<Bits<'a>> {
         let object = term.as_boxed()?;
         // SAFETY: each reads the layout of the running release.
@@ -66,7 +66,7 @@ fn heap_data(object: Boxed) -> usize {
     object.address().wrapping_add(HEAP_DATA_WORD) as usize
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn new_span(object: Boxed) -> Option<Span> {
     // SAFETY: the header says which words there are.
     unsafe {
@@ -86,7 +86,7 @@ unsafe fn new_span(object: Boxed) -> Option<Span> {
     }
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn old_span(object: Boxed) -> Option<Span> {
     // SAFETY: the header says which words there are.
     unsafe {
