@@ -9,7 +9,7 @@ mod protocols;
 pub mod trips;
 
 use crate::analysis::{Defs, calls, calls_mut};
-use crate::edit::tidy;
+use crate::edit::{drop_unreached, retire_names, tidy};
 use crate::{Job, Library, PRELUDE_MODULE, TripReason};
 use cranelift_entity::SecondaryMap;
 use eir_abi::bifs::{Bif, Native};
@@ -109,11 +109,14 @@ impl<'a> Linker<'a> {
 
     /// Resolves every remote call, also those that optimisation has uncovered. Whether there were any.
     pub fn link(&mut self, program: &mut Program) -> bool {
-        let mut found = false;
+        let found = program.functions.values().flat_map(calls).any(|(_, call)| is_unresolved(call));
+        if found {
+            drop_unreached(program);
+            retire_names(program);
+        }
         for function in program.functions.values_mut() {
             if calls(function).any(|(_, call)| is_unresolved(call)) {
                 self.resolve(function);
-                found = true;
             }
         }
         loop {

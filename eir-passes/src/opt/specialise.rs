@@ -86,7 +86,6 @@ fn holds_fun(constant: Const, depth: usize) -> bool {
 pub struct Specialiser {
     copies: FxHashMap<(FuncName, Vec<Pattern>), FuncName>,
     constant_copies: FxHashMap<Mfa, usize>,
-    variants: FxHashMap<Mfa, u32>,
     budget: usize,
 }
 
@@ -98,7 +97,8 @@ impl Specialiser {
 
     /// Whether any call was redirected.
     pub fn run(&mut self, program: &mut Program) -> bool {
-        self.copies.retain(|_, copy| program.functions.contains_key(copy));
+        // An earlier copy may since have been fitted to the callers that it had.
+        self.copies.clear();
         let mut pending = CallGraph::new(program).callees_first();
         let mut roles: FxHashMap<FuncName, Vec<Role>> = FxHashMap::default();
         let mut changed = false;
@@ -157,9 +157,7 @@ impl Specialiser {
         self.budget = self.budget.checked_sub(cost + 1).filter(|_| cost <= MAX_SIZE)?;
 
         let mut copy = original.clone();
-        let variant = self.variants.entry(name.mfa).or_default();
-        *variant += 1;
-        copy.name.variant = *variant;
+        copy.name = crate::edit::fresh_name(program, name);
         let (body, entry) = (copy.entry, copy.add_block(&[]));
         copy.entry = entry;
         copy.blocks[entry].loc = copy.blocks[body].loc;

@@ -45,7 +45,7 @@ fn wrap_exports(program: &mut Program) {
         if graph.references(name) == 1 {
             continue;
         }
-        let wrapper = FuncName { variant: u32::MAX - index as u32, ..name };
+        let wrapper = crate::edit::fresh_name(program, name);
         let mut function =
             Function::new(wrapper, &vec![Type::Term; program.functions[&name].params().len()]);
         let (entry, args) = (function.entry, function.params().to_vec());
