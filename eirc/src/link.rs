@@ -13,6 +13,10 @@ const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libeir_runtime.
 /// With every other symbol local, the linker can drop the parts of the runtime that go unused.
 const EXPORTS: &str = "{ global: nif_init; local: *; };\n";
 
+/// A library ends in its own CRC-32, which makes this the CRC-32 of the whole file. So its companion
+/// can be compiled while it is being built.
+pub const LIBRARY_CRC: u32 = 0x2144_DF1C;
+
 pub fn check_target(cli: &Cli) -> Result<()> {
     let host = Triple::host();
     let target = cli.target.as_ref().unwrap_or(&host);
@@ -57,5 +61,7 @@ pub fn link(object: &[u8], cli: &Cli, cache: &Cache) -> Result<Vec<u8>> {
         linker.display(),
         complaint.trim_end()
     );
-    files::read(&library)
+    let mut bytes = files::read(&library)?;
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(bytes)
 }

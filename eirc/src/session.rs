@@ -165,6 +165,7 @@ impl Session<'_> {
         let mut entries = manifest::entries(&manifest, &asked);
         entries.extend([
             ("release", u32::from(self.release.number()).into()),
+            ("library_crc", link::LIBRARY_CRC.into()),
             ("build_id", Term::binary(&id)),
             ("library", tuple!("beside", Term::string(&output::library_name(unit, &id)))),
             ("cpu", self.cli.cpu.as_deref().unwrap_or("generic").into()),

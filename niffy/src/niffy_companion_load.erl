@@ -52,10 +52,9 @@ require(false, Cause) -> throw(Cause).
 %% The library's path without its extension, once it is known to be safe to map.
 -spec library(map()) -> file:filename_all().
 library(#{library := {Where, Name}} = Facts) ->
-    Path = case {Where, code:which(niffy_companion_build:companion())} of
-               {path, _} -> Name;
-               {beside, [_ | _] = Beam} -> filename:join(filename:dirname(filename:absname(Beam)), Name);
-               {beside, _} -> throw({missing, Name})
+    Path = case Where of
+               path -> Name;
+               beside -> beside(Name, map_get(module, Facts))
            end,
     File = Path ++ ".so",
     require(mode(File) band 8#2 =:= 0, {writable, File}),
@@ -68,6 +67,16 @@ library(#{library := {Where, Name}} = Facts) ->
             ok
     end,
     Path.
+
+%% Until on_load returns, the code server names the file of the version that is being replaced, or none
+%% if the companion is not on the code path.
+-spec beside(file:filename(), module()) -> file:filename_all().
+beside(Name, Module) ->
+    Companion = niffy_companion_build:companion(),
+    Beams = [code:which(Companion), code:which(Module), code:where_is_file(atom_to_list(Companion) ++ ".beam")],
+    Paths = [filename:join(filename:dirname(filename:absname(Beam)), Name) || [_ | _] = Beam <- Beams],
+    require(Paths =/= [], {missing, Name}),
+    hd([Path || Path <- Paths, filelib:is_regular(Path ++ ".so")] ++ Paths).
 
 %% Above the library's own directory, the sticky bit is enough to keep others from replacing it.
 -spec check_directories(file:filename_all(), non_neg_integer()) -> ok.

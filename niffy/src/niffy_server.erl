@@ -9,10 +9,10 @@
 %% The modules that a build asked about, with the answers.
 -type asked() :: [{module(), niffy_library:description()}].
 
-%% `unit' takes the place of reading an input. `extras' adds to the manifest of the companion.
+%% `unit' takes the place of reading an input. `companion' compiles the companion from its manifest.
 -type host() :: #{find => niffy_library:finder(),
                   unit => niffy_unit:unit(),
-                  extras => fun((asked()) -> map())}.
+                  companion => fun((niffy_companion:manifest(), asked()) -> binary())}.
 
 -record(state, {host :: host(),
                 units = #{} :: #{module() => niffy_unit:unit()},
@@ -70,10 +70,9 @@ answer({prelude, Path}, State) ->
     {niffy_core_text:print(Core, niffy_core:exports(Core), niffy_core:definitions(Core)), State};
 answer({companion, Module, Manifest, Asked}, #state{units = Units, host = Host} = State) ->
     #{stamp := Stamp} = Unit = map_get(Module, Units),
-    Extras = (maps:get(extras, Host, fun(_) -> #{} end))(Asked),
-    Forms = niffy_unit:stamp_forms(Stamp) ++ maps:get(forms, Extras, []),
-    Whole = maps:merge(maps:merge(maps:remove(core, Unit), binary_to_term(Manifest)), Extras#{forms => Forms}),
-    {niffy_companion:compile(Whole), State};
+    Whole = maps:merge(maps:remove(core, Unit), binary_to_term(Manifest)),
+    Compile = maps:get(companion, Host, fun(Plain, _) -> niffy_companion:compile(Plain) end),
+    {Compile(Whole#{forms => niffy_unit:stamp_forms(Stamp)}, Asked), State};
 answer({print, Text}, #state{printed = Printed} = State) ->
     {ok, State#state{printed = [Printed, Text]}}.
 
