@@ -117,6 +117,9 @@ impl<'a> Runner<'a> {
     fn step<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Program) -> T) -> T {
         let start = Instant::now();
         let result = pass(&mut self.program);
+        if self.program.stage == Stage::Opt {
+            funs::leave_late_calls_to_vm(&mut self.program);
+        }
         match self.timings.iter_mut().find(|(known, _)| *known == name) {
             Some((_, total)) => *total += start.elapsed(),
             None => self.timings.push((name, start.elapsed())),

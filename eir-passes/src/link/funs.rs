@@ -54,6 +54,15 @@ pub fn resolve(program: &mut Program) -> Vec<(Lambda, Option<usize>)> {
     lambdas
 }
 
+/// The target of an `apply` may come to light when the program is closed, too late to link it.
+pub fn leave_late_calls_to_vm(program: &mut Program) {
+    for call in program.functions.values_mut().flat_map(crate::analysis::calls_mut) {
+        if let Callee::Remote(mfa) = call.callee {
+            call.callee = Callee::Vm(VmCall::Remote(mfa));
+        }
+    }
+}
+
 pub fn is_on_beam(op: Op) -> bool {
     matches!(op, Op::MakeFun(lambda) if lambda.on_beam)
 }
