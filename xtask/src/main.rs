@@ -6,6 +6,7 @@ mod packages;
 mod project;
 mod steps;
 mod suites;
+mod sweep;
 
 use anyhow::Result;
 use clap::Parser;
@@ -35,6 +36,8 @@ enum Task {
     Generate(suites::Generate),
     /// Replace modules of OTP and Elixir by native ones, and compare them
     RealCode(suites::RealCode),
+    /// Time everyday library calls beside the JIT
+    Sweep(sweep::Sweep),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +56,7 @@ fn run() -> Result<ExitCode> {
     let mut tally = Tally::start();
     match task {
         Task::Demo => return demo(),
+        Task::Sweep(sweep) => return sweep.run().map(|()| ExitCode::SUCCESS),
         Task::Test(releases) => test(&releases, &mut tally)?,
         Task::Lint(releases) => {
             packages::install(packages::TO_TEST)?;
