@@ -232,17 +232,3 @@ prepend_characters(Utf8, End, Tail) ->
         {Start, List} -> prepend_characters(Utf8, Start, List);
         List -> List
     end.
-
--spec 'Elixir.String:valid?'(term()) -> boolean().
-'Elixir.String:valid?'(String) when is_binary(String) ->
-    iodata_bits(String, 0, ?UNICODE) =/= failed;
-'Elixir.String:valid?'(Other) ->
-    eir:vm('Elixir.String', 'valid?', [Other]).
-
--spec 'Elixir.String:length'(binary()) -> non_neg_integer().
-'Elixir.String:length'(String) ->
-    Length = eir:string_length(String),
-    case eir:failed(Length) of
-        true -> eir:vm('Elixir.String', length, [String]);
-        false -> Length
-    end.

@@ -6,10 +6,11 @@
 %%   eir:vm(M, F, Args)        has the VM make the real call
 %%   eir:fail(M, F, Args)      the same, for a call that is sure to raise
 %%   eir:original(M, F, Args)  calls the library's own Erlang definition
+%%   eir:library(M, F, Args)   `original' if the program has streams or enumerables of its own, and
+%%                             else a seldom run `vm'; the result has the type in the function's row
 %%   eir:failed(Result)        tells whether one of the table's `eir' helpers failed
 %%   eir:is_proved_map(Term)   true only if the optimiser can prove it early on
 %%   eir:rarely()              marks the code after it as seldom run
-%%   eir:has_other_enumerables()  whether the program has streams or enumerables of its own
 %%
 %% M, F and the length of Args must be literal.
 -module(eir_prelude).
@@ -19,4 +20,9 @@
 -include("sort.hrl").
 -include("maps.hrl").
 -include("binaries.hrl").
+-include("enumerable.hrl").
 -include("enum.hrl").
+-include("enum_lists.hrl").
+-include("collections.hrl").
+-include("strings.hrl").
+-include("numbers.hrl").

@@ -6,12 +6,14 @@
 %% No tuple has more elements.
 -define(MAX_ARITY, 16#FFFFFF).
 
+%% The mask changes no count that a program can reach, and shows that it stays a small integer.
+-define(SUCCESSOR(Count), ((Count + 1) band (1 bsl 56 - 1))).
+
 -spec 'erlang:length'(term()) -> non_neg_integer().
 'erlang:length'(List) -> count_cells(List, 0, List).
 
-%% The mask changes no count that memory can hold, and shows that the count stays a small integer.
 -spec count_cells(term(), non_neg_integer(), term()) -> non_neg_integer().
-count_cells([_ | Tail], Count, List) -> count_cells(Tail, (Count + 1) band (1 bsl 56 - 1), List);
+count_cells([_ | Tail], Count, List) -> count_cells(Tail, ?SUCCESSOR(Count), List);
 count_cells([], Count, _) -> Count;
 count_cells(_, _, List) -> eir:fail(erlang, length, [List]).
 

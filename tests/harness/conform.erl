@@ -1,4 +1,4 @@
-%% Compares one module of tests/conformance with the BEAM.
+%% Compares one module of tests/conformance with the BEAM. One named conf_elixir_* may call Elixir.
 -module(conform).
 -export([main/1]).
 
@@ -9,8 +9,11 @@ main([Source, Input, Stress | Flags]) ->
     harness:in_directory(fun(Directory) ->
         [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
         Module = harness:erlc(Source, [{outdir, Plain}, report_warnings, warnings_as_errors]),
-        harness:eirc(Flags ++ [input(Input, Source, Directory), "-o", Native]),
-        Environments = [[] | [harness:stress() || Stress =:= "true"]],
+        Paths = [Path || lists:prefix("conf_elixir", atom_to_list(Module)), Path <- harness:elixir_paths()],
+        Search = lists:append([["-pa", Path] || Path <- Paths]),
+        harness:eirc(Flags ++ Search ++ [input(Input, Source, Directory), "-o", Native]),
+        Libraries = [{"ERL_LIBS", filename:dirname(filename:dirname(Path))} || Path <- lists:sublist(Paths, 1)],
+        Environments = [Libraries | [Libraries ++ harness:stress() || Stress =:= "true"]],
         Results = lists:append([compare(Module, Plain, Native, It) || It <- Environments]),
         harness:count([oracle:is_right(Result) || Result <- Results])
     end).
@@ -27,6 +30,6 @@ compare(Module, Plain, Native, Environment) ->
     [_ | _] = Results = oracle:compare(Module, Plain, Native, #{environment => Environment, cases => all}),
     Wrong = [Result || Result <- Results, not oracle:is_right(Result)],
     ByFunction = lists:uniq(fun(#{function := Function}) -> Function end, Wrong),
-    [io:put_chars([["under stress: " || Environment =/= []], oracle:describe(Result)])
+    [io:put_chars([["under stress: " || lists:suffix(harness:stress(), Environment)], oracle:describe(Result)])
      || Result <- lists:sublist(ByFunction, ?FAULTS_SHOWN)],
     Results.

@@ -23,8 +23,6 @@ bifs! {
     "unicode" "characters_to_binary" / 2 = Prelude => Any;
     "unicode" "characters_to_list" / 1 = Prelude => Any;
     "unicode" "characters_to_list" / 2 = Prelude => Any;
-    "Elixir.String" "length" / 1 = Prelude => Size;
-    "Elixir.String" "valid?" / 1 = Prelude => Boolean;
 
     "binary" "copy" / 1 = Partial(&BINARY_COPY) => Binary;
     "binary" "copy" / 2 = Partial(&BINARY_REPEAT) => Binary;
@@ -69,5 +67,6 @@ bifs! {
     "eir" "iodata_fill" / 4 = Total(&IODATA_FILL) => Any;
     "eir" "binary_search" / 4 = Total(&BINARY_SEARCH) => Any;
     "eir" "utf8_to_list" / 3 = Total(&UTF8_TO_LIST) => Any;
+    "eir" "stands_alone" / 1 = Total(&STANDS_ALONE) => Boolean;
     "eir" "string_length" / 1 = Total(&STRING_LENGTH) => Any;
 }

@@ -54,6 +54,8 @@ helpers! {
     BINARY_SEARCH = Allocates binary_search(Term, Term, Term, Term) -> Fallible;
     /// `(valid UTF-8, end, tail)`: the list, or `{end, tail}`.
     UTF8_TO_LIST = Allocates utf8_to_list(Term, Term, Term) -> Fallible;
+    /// Whether the term is a character that joins no other such into one grapheme, but for CR LF.
+    STANDS_ALONE = Pure stands_alone(Term) -> Term;
     /// Fails for text in which characters may join.
     STRING_LENGTH = Allocates string_length(Term) -> Fallible;
 

@@ -4,7 +4,7 @@
 use super::Linker;
 use crate::TripReason;
 use crate::analysis::Defs;
-use eir_abi::bifs::Native;
+use eir_abi::bifs::{Native, Yields};
 use eir_abi::helpers::{control, terms};
 use eir_ir::{Args, Block, Builder, Call, Callee, Comparison, Const, Constant, Function, IntOp};
 use eir_ir::{IntTest, Mfa, Next, Op, Terminator, Type, TypeTest, Value, VmCall};
@@ -91,7 +91,6 @@ impl Linker<'_> {
             let answer = match mfa.name.as_str() {
                 "failed" => site.b.op(Op::Failed, &call.args),
                 "is_proved_map" => site.b.op(Op::IsProved(TypeTest::Map), &call.args),
-                "has_other_enumerables" => site.b.op(Op::Bool(self.has_other_enumerables), &[]),
                 "rarely" => {
                     site.b.function.blocks[site.done].cold = true;
                     site.b.op(Op::Bool(true), &[])
@@ -142,13 +141,19 @@ impl Linker<'_> {
                 let (target, args) = applied(b, defs, args)?;
                 (Callee::Remote(target), args)
             }
-            ("eir", intrinsic @ ("vm" | "fail" | "original"), args) => {
+            ("eir", intrinsic @ ("vm" | "fail" | "original" | "library"), args) => {
                 let (target, args) = applied(b, defs, args)?;
                 self.reasons.insert(target, TripReason::Fallback);
                 if intrinsic == "fail" {
                     next = Next::Never;
                 }
-                let linked = (intrinsic == "original").then(|| self.library_target(target).ok());
+                let links = intrinsic == "original"
+                    || (intrinsic == "library" && self.has_other_enumerables);
+                if intrinsic == "library" {
+                    b.function.blocks[b.block].cold |= !links;
+                    next = self.with_known_result(b, target, next);
+                }
+                let linked = links.then(|| self.library_target(target).ok());
                 (
                     linked.flatten().map_or(Callee::Vm(VmCall::Remote(target)), Callee::Function),
                     args,
@@ -157,6 +162,27 @@ impl Linker<'_> {
             _ => return None,
         };
         Some(Call { callee, args, next, handler: call.handler })
+    }
+
+    /// Goes on to `next` with the knowledge of what the table says that `callee` yields.
+    fn with_known_result(&self, b: &mut Builder, callee: Mfa, next: Next) -> Next {
+        let test = match self.bifs.get(&callee).map(|bif| bif.yields) {
+            Some(Yields::List) => TypeTest::List,
+            Some(Yields::Map) => TypeTest::Map,
+            Some(Yields::Binary) => TypeTest::Binary,
+            _ => return next,
+        };
+        let after = b.new_block(&[Type::Term]);
+        b.within(after, |b| {
+            let result = b.enter(after);
+            let result = b.op(Op::Assume(test), &result);
+            match next {
+                Next::Block(next) => b.jump(next, &[result]),
+                Next::Tail => b.ret(&[result]),
+                Next::Never => {}
+            }
+        });
+        Next::Block(after)
     }
 }
 

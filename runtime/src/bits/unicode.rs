@@ -35,10 +35,25 @@ fn has_settled_case(character: char) -> bool {
 }
 
 /// Letters and signs that never join a neighbour of the same sort into one grapheme, but for CR LF.
-fn stands_alone(character: char) -> bool {
+fn never_joins(character: i64) -> bool {
     matches!(
-        u32::from(character),
-        ..0x300 | 0x370..0x483 | 0x2010..0x2028 | 0x3041..0x3097 | 0x30A0..0x3100 | 0x4E00..0xA000
+        character,
+        0..0x300
+            | 0x370..0x483
+            | 0x48A..0x591
+            | 0x5D0..0x5EB
+            | 0x620..0x64B
+            | 0x1E00..0x200B
+            | 0x2010..0x20D0
+            | 0x2100..0x2C00
+            | 0x3000..0x302A
+            | 0x3041..0x3097
+            | 0x30A0..0x3100
+            | 0x4E00..0xA000
+            | 0xAC00..0xD7A4
+            | 0xFF01..0xFF9E
+            | 0x1F300..0x1F3FB
+            | 0x1F400..0x1FB00
     )
 }
 
@@ -75,7 +90,8 @@ fn count_graphemes(ctx: &mut Ctx, string: Term) -> Option<usize> {
         bytes.len()
     } else {
         let text = short_text(ctx, bytes)?;
-        text.chars().try_fold(0, |count, next| stands_alone(next).then_some(count + 1))?
+        text.chars()
+            .try_fold(0, |count, next| never_joins(u32::from(next).into()).then_some(count + 1))?
     };
     let pairs = bytes.iter().zip(bytes.iter().skip(1));
     Some(characters - pairs.filter(|&pair| pair == (&b'\r', &b'\n')).count())
@@ -102,6 +118,10 @@ export! {
 
     pub fn utf8_to_list(ctx: &mut Ctx, utf8: Term, end: Term, tail: Term) -> Fallible {
         prepend_characters(ctx, utf8, end, tail).into()
+    }
+
+    pub fn stands_alone(character: Term) -> Term {
+        Term::boolean(character.as_small().is_some_and(never_joins))
     }
 
     pub fn string_length(ctx: &mut Ctx, string: Term) -> Fallible {

@@ -7,7 +7,7 @@ use eir_ir::{
 };
 use eir_ir::{TypeTest, Value};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Evidence for a float counts up, and for an integer down. At this, the matter is settled.
 const SURE: i32 = 8;
@@ -75,6 +75,7 @@ impl Guesses {
                 clues: &mut clues,
                 function,
                 types: &snapshots[&function.name],
+                walked: walked_lists(function),
             }
             .run(program);
         }
@@ -131,6 +132,13 @@ struct Survey<'a> {
     clues: &'a mut Clues,
     function: &'a Function,
     types: &'a Snapshot,
+    walked: FxHashSet<Value>,
+}
+
+/// A cursor that is either a list or a number says nothing about the items that it yields.
+fn walked_lists(function: &Function) -> FxHashSet<Value> {
+    let insts = function.blocks.values().flat_map(|block| &block.insts);
+    insts.filter(|inst| inst.op == Op::Tail).map(|inst| inst.args[0]).collect()
 }
 
 impl Survey<'_> {
@@ -155,7 +163,7 @@ impl Survey<'_> {
             // A sum of floats often starts from 0.
             let is_constant = ty.as_constant().is_some();
             self.clues.scores.push((node, if is_constant { -WEAK } else { -STRONG }));
-        } else if ty.may_be(kind::NUMBER) {
+        } else if ty.may_be(kind::NUMBER) && !self.walked.contains(&value) {
             self.guesses.kinds.union(own, node);
         }
         self.widens(value, ty, node);

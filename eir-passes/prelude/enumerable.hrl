@@ -1,0 +1,109 @@
+%% What the stand-ins for Enum are made of.
+%%
+%% The library has a loop for each kind of collection, and each would get its own copy of the caller's
+%% fun. Here one loop serves all, through a cursor of three values:
+%%
+%%   At        End                           Step
+%%   a list    []                            0          lists, and the items of maps and sets
+%%   a number  the first one past the range  its step   ranges
+%%
+%% Where the kind of collection is known, the other half of the loop folds away.
+%%
+%% The library visits a large map in one of two orders: `folded' is that of maps:fold/3, and `listed'
+%% that of maps:to_list/1.
+
+-define(RANGE(First, Last, Step),
+        #{'__struct__' := 'Elixir.Range', first := First, last := Last, step := Step}).
+-define(IS_RANGE(First, Last, Step),
+        is_integer(First), is_integer(Last), is_integer(Step), Step =/= 0).
+-define(SET(Members), #{'__struct__' := 'Elixir.MapSet', map := Members}).
+-define(IS_PLAIN_MAP(Term), is_map(Term), not is_map_key('__struct__', Term)).
+-define(IS_FALSY(Term), Term =:= false; Term =:= nil).
+
+-define(HAS_ITEM(At, End), is_list(At), At =/= []; End =/= [], is_integer(At), At =/= End).
+
+%% Binds `Item' and `Rest'.
+-define(TAKE(At, Step, Item, Rest),
+    case At of
+        [Item | Rest] -> ok;
+        _ -> Item = At, Rest = At + Step
+    end).
+
+%% `Result', unless the cursor has stopped at the tail of an improper list.
+-define(ENDED(At, End, Result),
+    if
+        At =:= []; End =/= [] -> Result;
+        true -> eir:fail('Elixir.Enum', filter, [[nil | At], fun erlang:is_atom/1])
+    end).
+
+%% The body of a stand-in for Enum's `Name'. If the first of `Args' has a cursor and `Guard' holds, it
+%% binds `At', `End' and `Step' for `Loop'. Otherwise the library makes the call.
+-define(WALK(Name, Args, Order, Guard, Loop),
+    case {eir:is_proved_map(Enum), Enum} of
+        _ when is_list(Enum) ->
+            At = Enum, End = [], Step = 0;
+        {true, ?RANGE(First, Last, By)} when ?IS_RANGE(First, Last, By) ->
+            At = First, End = range_end(First, Last, By), Step = By;
+        _ ->
+            {At, End, Step} = cursor(Enum, Order)
+    end,
+    if
+        Step =/= none, Guard -> Loop;
+        true -> eir:library('Elixir.Enum', Name, Args)
+    end).
+
+%% The same for a `Body' that wants all of `Enum' as the list `Items'.
+-define(WHOLE_LIST(Name, Args, Order, Guard, Body),
+    case if is_list(Enum) -> Enum; true -> items(Enum, Order) end of
+        Items when Items =/= none, Guard -> Body;
+        _ -> eir:library('Elixir.Enum', Name, Args)
+    end).
+
+-spec cursor(term(), folded | listed) -> {list() | integer(), [] | integer(), integer() | none}.
+cursor(?RANGE(First, Last, Step), _) when ?IS_RANGE(First, Last, Step) ->
+    {First, range_end(First, Last, Step), Step};
+cursor(?SET(Members), _) when is_map(Members) ->
+    {maps:keys(Members), [], 0};
+cursor(Map, Order) when ?IS_PLAIN_MAP(Map) ->
+    case Order of
+        folded when map_size(Map) > 32 -> {entry_pairs(next_entries(0, Map)), [], 0};
+        _ -> {list_pairs(Map, 0, []), [], 0}
+    end;
+cursor(_, _) ->
+    {[], [], none}.
+
+-spec items(term(), folded | listed) -> list() | none.
+items(Enum, Order) ->
+    case cursor(Enum, Order) of
+        {_, _, none} -> none;
+        {List, _, _} when is_list(List) -> List;
+        {First, End, Step} -> count_up(First, End, Step)
+    end.
+
+-spec range_end(integer(), integer(), integer()) -> integer().
+range_end(First, Last, 1) -> max(First, Last + 1);
+range_end(First, Last, Step) -> stepped_end(First, Last, Step).
+
+-spec stepped_end(integer(), integer(), integer()) -> integer().
+stepped_end(First, Last, Step) when Step > 0, First > Last; Step < 0, First < Last -> First;
+stepped_end(First, Last, Step) -> First + ((Last - First) div Step + 1) * Step.
+
+-spec count_up(integer(), integer(), integer()) -> [integer()].
+count_up(End, End, _) -> [];
+count_up(N, End, Step) -> [N | count_up(N + Step, End, Step)].
+
+-spec entry_pairs(term()) -> [{term(), term()}].
+entry_pairs({Key, Value, Next}) -> [{Key, Value} | entry_pairs(Next)];
+entry_pairs([Path | Map]) -> entry_pairs(next_entries(Path, Map));
+entry_pairs(_) -> [].
+
+%% How many items a range, a set or a map has.
+-spec item_count(term()) -> non_neg_integer() | none.
+item_count(?RANGE(First, Last, Step)) when ?IS_RANGE(First, Last, Step) ->
+    (stepped_end(First, Last, Step) - First) div Step;
+item_count(?SET(Members)) when is_map(Members) ->
+    map_size(Members);
+item_count(Map) when ?IS_PLAIN_MAP(Map) ->
+    map_size(Map);
+item_count(_) ->
+    none.
