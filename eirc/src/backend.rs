@@ -1,6 +1,6 @@
 //! Choosing a code generator.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::ValueEnum;
 use eir_ir::Program;
 use eir_ir::target::Settings;
@@ -21,8 +21,8 @@ impl Backend {
             #[cfg(feature = "llvm")]
             Backend::Llvm => Ok(eir_llvm::emit(program, settings)?),
             #[cfg(not(feature = "llvm"))]
-            Backend::Llvm => bail!("this eirc was built without LLVM; use the cranelift back end"),
-            Backend::Cranelift => bail!("this eirc was built without Cranelift"),
+            Backend::Llvm => anyhow::bail!("this eirc was built without LLVM; use the cranelift back end"),
+            Backend::Cranelift => Ok(eir_cranelift::emit(program, settings)?),
         }
     }
 }
