@@ -63,7 +63,7 @@ fn warnings(otp: &Otp, eirc: &Path) -> Result<Vec<Step>> {
     }
     let mut elixirc = otp.command("elixirc");
     elixirc.args(["--warnings-as-errors", "--ignore-module-conflict", "-o"]).arg(output);
-    elixirc.args(files(&["bench/programs/**/*.ex", "tests/**/*.ex"])?);
+    elixirc.args(files(&["bench/programs/**/*.ex", "bench/unseen/*.ex", "tests/**/*.ex"])?);
     steps.push(Step::new(name("other Elixir"), elixirc));
     Ok(steps)
 }

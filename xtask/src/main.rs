@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's chores. Each first installs what it needs.
 
+mod bench;
 mod lint;
 mod otp;
 mod packages;
@@ -38,6 +39,8 @@ enum Task {
     RealCode(suites::RealCode),
     /// Time everyday library calls beside the JIT
     Sweep(sweep::Sweep),
+    /// Time native code against the JIT
+    Bench(bench::Bench),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +60,7 @@ fn run() -> Result<ExitCode> {
     match task {
         Task::Demo => return demo(),
         Task::Sweep(sweep) => return sweep.run().map(|()| ExitCode::SUCCESS),
+        Task::Bench(bench) => return bench.run().map(|()| ExitCode::SUCCESS),
         Task::Test(releases) => test(&releases, &mut tally)?,
         Task::Lint(releases) => {
             packages::install(packages::TO_TEST)?;

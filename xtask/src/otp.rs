@@ -53,6 +53,10 @@ pub fn newest() -> Result<Otp> {
     Releases::default().find()?.pop().context("there is no OTP")
 }
 
+pub fn release(release: u8) -> Result<Otp> {
+    Releases { otp: vec![release.to_string()] }.find()?.pop().context("there is no OTP")
+}
+
 fn cache() -> Result<PathBuf> {
     Ok(std::env::home_dir().context("there is no home directory")?.join(".cache/eirc-otp"))
 }
