@@ -32,7 +32,7 @@ fail(length, V) -> {length(V)};
 fail(text, V) -> {integer_to_binary(V)};
 fail(binary, V) -> <<1, V:8>>;
 fail(map_update, V) -> (maps:from_keys([V], 1))#{other := 2};
-fail(map_get, V) -> {map_get(V, #{})};
+fail(map_get, V) -> {map_get(V, maps:from_keys([{V}], 1))};
 fail(record, V) -> V#point.x;
 fail(bad_fun, V) -> {V(1)};
 fail(in_fun, V) -> lists:map(fun(X) -> {_} = X end, [{1}, V]);

@@ -2,7 +2,22 @@
 -module(conform).
 -export([main/1]).
 
--define(FAULTS_SHOWN, 8).
+-define(FAULTS_SHOWN, 10).
+
+%% The cases of these modules must not call into the VM unless they raise, except in the functions listed.
+-define(NO_TRIPS, #{
+    conf_bits_build => [failed_append, % catches its own error
+                        escape_between, append_digest, % messages, md5
+                        float_fixed, float_sized], % the VM rounds a near tie to 16 bits in its own way
+    conf_bits_match => [],
+    conf_compare => [opaque_order], % references and funs
+    conf_floats => [zero_kind, to_text, parse], % binary_to_term, formats, underflow
+    conf_guards => [],
+    conf_integers => [],
+    conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
+    conf_match => [],
+    conf_records => []
+}).
 
 -spec main([string()]) -> harness:count().
 main([Source, Input, Stress | Flags]) ->
@@ -27,9 +42,20 @@ input("core", Source, Directory) ->
 
 -spec compare(module(), file:filename(), file:filename(), harness:environment()) -> [oracle:result()].
 compare(Module, Plain, Native, Environment) ->
-    [_ | _] = Results = oracle:compare(Module, Plain, Native, #{environment => Environment, cases => all}),
+    [_ | _] = Compared = oracle:compare(Module, Plain, Native, #{environment => Environment, cases => all}),
+    Results = [without_trips(Module, Result) || Result <- Compared],
     Wrong = [Result || Result <- Results, not oracle:is_right(Result)],
     ByFunction = lists:uniq(fun(#{function := Function}) -> Function end, Wrong),
     [io:put_chars([["under stress: " || lists:suffix(harness:stress(), Environment)], oracle:describe(Result)])
      || Result <- lists:sublist(ByFunction, ?FAULTS_SHOWN)],
     Results.
+
+-spec without_trips(module(), oracle:result()) -> oracle:result().
+without_trips(Module, #{fault := none, raises := false, trips := Trips, function := Function} = Result)
+  when Trips > 0, is_map_key(Module, ?NO_TRIPS) ->
+    case lists:member(Function, map_get(Module, ?NO_TRIPS)) of
+        true -> Result;
+        false -> Result#{fault := trips}
+    end;
+without_trips(_, Result) ->
+    Result.

@@ -13,7 +13,7 @@
 -define(MODEST_REDUCTIONS, 100000).
 
 -type result() :: #{function := atom(), call := binary(), raises := boolean(),
-                    fault := none | crash | not_native | {Beam :: binary(), Native :: binary()},
+                    fault := none | crash | not_native | trips | {Beam :: binary(), Native :: binary()},
                     trips => non_neg_integer()}.
 %% `modest' drops the cases that take much heap or work on the BEAM.
 -type options() :: #{environment := harness:environment(), cases := all | modest}.
@@ -30,6 +30,7 @@ is_right(#{fault := Fault}) -> Fault =:= none.
 -spec describe(result()) -> unicode:chardata().
 describe(#{call := Call, fault := crash}) -> [Call, "\n  crashed or blocked the VM\n"];
 describe(#{call := Call, fault := not_native}) -> [Call, "\n  did not run natively\n"];
+describe(#{call := Call, fault := trips}) -> [Call, "\n  called into the VM\n"];
 describe(#{call := Call, fault := {Beam, Native}}) ->
     [Call, "\n  BEAM:   ", Beam, "\n  native: ", Native, "\n"].
 

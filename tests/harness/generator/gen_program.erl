@@ -6,6 +6,9 @@
 -import(gen_type, [pick/1, weighted/1]).
 
 -define(CASES, 8).
+%% Erlang's own optimiser is slow, and has faults of its own.
+-define(OPTIONS, "-compile([no_ssa_opt, no_bool_opt, no_share_opt, no_bsm_opt, no_postopt]).\n"
+                 "-compile([nowarn_unused_vars, nowarn_opportunistic, nowarn_match_float_zero, nowarn_update_literal]).\n").
 
 -type tree() :: {gen_type:type(), Expression :: [piece()], Functions :: [piece()]}.
 -type piece() :: iodata() | {unique, pos_integer()} | tree().
@@ -128,7 +131,7 @@ source(Module, Programs) ->
     Cases = [["\n {", Name, ", [", commas([text(Argument, Number) || Argument <- Case]), "]}"]
              || {Name, Number, #{cases := Its}} <- Numbered, Case <- Its],
     ["-module(", atom_to_list(Module), ").\n-export([cases/0, ", Exports, "]).\n-niffy([", Exports, "]).\n"
-     "-record(r, {count, size, item}).\n\ncases() -> [", lists:join(",", Cases), "].\n\n"
+     ?OPTIONS "-record(r, {count, size, item}).\n\ncases() -> [", lists:join(",", Cases), "].\n\n"
      "note(Term) -> put(notes, {Term, get(notes)}), Term.\n",
      [["\n", Name, "(", commas(Parameters), ") ->\n    ", text(Body, Number), ".", functions(Body, Number), "\n"]
       || {Name, Number, #{parameters := Parameters, body := Body}} <- Numbered]].

@@ -70,8 +70,7 @@ results(Programs, Builds) ->
         Source = filename:join(Directory, "generated.erl"),
         ok = file:write_file(Source, gen_program:source(generated, Programs)),
         Plain = filename:join(Directory, "plain"),
-        % Erlang's optimiser is slow, and has faults of its own.
-        harness:erlc(Source, [{outdir, Plain}, no_ssa_opt, no_bool_opt, no_share_opt, no_bsm_opt]),
+        harness:erlc(Source, [{outdir, Plain}]),
         [results(Programs, Source, Plain, Build) || Build <- Builds]
     end).
 
