@@ -11,13 +11,12 @@
 main([]) ->
     harness:in_directory(fun(Directory) ->
         [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
-        [Elixir | _] = Paths = harness:elixir_paths(),
+        {Search, Libraries} = harness:for_elixir(),
         harness:erlc("tests/behaviour/traces.erl", [{outdir, Plain}]),
         harness:run("elixirc", ["-o", Plain, "tests/behaviour/messages.ex"]),
         harness:eirc(["tests/behaviour/limits.erl", "tests/behaviour/traces.erl",
-                      filename:join(Plain, "Elixir.Messages.beam"), "-o", Native
-                      | [Word || Path <- Paths, Word <- ["-pa", Path]]]),
-        Options = #{environment => [{"ERL_LIBS", filename:dirname(filename:dirname(Elixir))}], cases => all},
+                      filename:join(Plain, "Elixir.Messages.beam"), "-o", Native | Search]),
+        Options = #{environment => Libraries, cases => all},
         Results = [Result || Module <- [traces, 'Elixir.Messages'],
                              Result <- oracle:compare(Module, Plain, Native, Options)],
         [io:put_chars(oracle:describe(Result)) || Result <- Results, not oracle:is_right(Result)],

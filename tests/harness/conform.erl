@@ -24,10 +24,11 @@ main([Source, Input, Stress | Flags]) ->
     harness:in_directory(fun(Directory) ->
         [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
         Module = harness:erlc(Source, [{outdir, Plain}, report_warnings, warnings_as_errors]),
-        Paths = [Path || lists:prefix("conf_elixir", atom_to_list(Module)), Path <- harness:elixir_paths()],
-        Search = lists:append([["-pa", Path] || Path <- Paths]),
+        {Search, Libraries} = case atom_to_list(Module) of
+                                  "conf_elixir" ++ _ -> harness:for_elixir();
+                                  _ -> {[], []}
+                              end,
         harness:eirc(Flags ++ Search ++ [input(Input, Source, Directory), "-o", Native]),
-        Libraries = [{"ERL_LIBS", filename:dirname(filename:dirname(Path))} || Path <- lists:sublist(Paths, 1)],
         Environments = [Libraries | [Libraries ++ harness:stress() || Stress =:= "true"]],
         Results = lists:append([compare(Module, Plain, Native, It) || It <- Environments]),
         harness:count([oracle:is_right(Result) || Result <- Results])

@@ -1,6 +1,6 @@
 %% What the suites share. `cargo xtask' starts each one through main/1, in the project's root.
 -module(harness).
--export([main/1, in_directory/1, run/2, eirc/1, erlc/2, elixir_paths/0, stress/0]).
+-export([main/1, in_directory/1, run/2, eirc/1, erlc/2, elixir_paths/0, for_elixir/0, stress/0]).
 -export([count/1, show/1, forms/1]).
 -export([start_vm/2, with_vm/3, call/5, stop_vm/1]).
 -export_type([count/0, environment/0, vm/0]).
@@ -68,6 +68,12 @@ elixir_paths() ->
     Elixir = unicode:characters_to_list(run("elixir", ["-e", "IO.write(:code.lib_dir(:elixir))"])),
     Applications = filename:dirname(Elixir),
     [filename:join(Applications, Ebin) || Ebin <- filelib:wildcard("*/ebin", Applications)].
+
+%% The flags with which eirc finds Elixir, and the environment with which a VM does.
+-spec for_elixir() -> {[string()], environment()}.
+for_elixir() ->
+    [First | _] = Paths = elixir_paths(),
+    {[Word || Path <- Paths, Word <- ["-pa", Path]], [{"ERL_LIBS", filename:dirname(filename:dirname(First))}]}.
 
 %% Makes the runtime collect and yield all the time, and check its heap.
 -spec stress() -> environment().

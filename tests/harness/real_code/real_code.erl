@@ -15,12 +15,12 @@ main(Names) -> test([list_to_atom(Name) || Name <- Names]).
 
 -spec test([module()]) -> harness:count().
 test(Wanted) ->
-    Paths = harness:elixir_paths(),
-    ok = code:add_pathsz(Paths),
+    {Search, Libraries} = harness:for_elixir(),
+    ok = code:add_pathsz(harness:elixir_paths()),
     Modules = [Module || Module <- Wanted, Module =/= json orelse code:which(json) =/= non_existing],
     harness:in_directory(fun(Native) ->
-        Costs = [build(Module, Paths, Native) || Module <- Modules],
-        harness:with_vm(Paths, [], fun(Vm) ->
+        Costs = [build(Module, Search, Native) || Module <- Modules],
+        harness:with_vm([], Libraries, fun(Vm) ->
             Call = fun(Module, Function, Arguments) ->
                 case harness:call(Vm, Module, Function, Arguments, 900) of
                     {ok, Result} -> Result;
@@ -38,11 +38,11 @@ test(Wanted) ->
     end).
 
 %% Gives the time and memory that it took.
--spec build(module(), [file:filename()], file:filename()) -> binary().
-build(Module, Paths, Native) ->
+-spec build(module(), [string()], file:filename()) -> binary().
+build(Module, Search, Native) ->
     Cost = filename:join(Native, "cost"),
     harness:run("time", ["-o", Cost, "-f", "%e s (%U s of CPU), %M KB", os:getenv("NIFFY_EIRC"), code:which(Module),
-                         "-o", Native | [Word || Path <- Paths, Word <- ["-pa", Path]]]),
+                         "-o", Native | Search]),
     {ok, Text} = file:read_file(Cost),
     string:trim(Text).
 
