@@ -198,7 +198,9 @@ impl<'c> Translator<'_, '_, 'c> {
     fn call_c(&mut self, inst: &Inst) -> Built<Option<BasicValueEnum<'c>>> {
         let function = self.function;
         let ty = self.unit.c_type(&function.types_of(&inst.args), function.values[inst.result]);
+        let by_thunk = function.blocks[self.current].cold && matches!(inst.op, Op::CallC(_));
         let callee = match inst.op {
+            Op::CallC(name) if by_thunk => self.unit.thunk(name, ty)?,
             Op::Math(name) => self.unit.math(name, ty),
             Op::CallC(name) => self.unit.symbol(name, Some(ty)),
             op => return Err(fault(format!("`{op}` is no call"))),
@@ -207,6 +209,9 @@ impl<'c> Translator<'_, '_, 'c> {
         let args: Vec<_> = args.collect::<Built<_>>()?;
         let site = self.builder.build_indirect_call(ty, callee, &args, "")?;
         site.add_attribute(AttributeLoc::Function, self.unit.attribute("nounwind"));
+        if by_thunk {
+            site.set_call_convention(crate::unit::PRESERVE_MOST);
+        }
         if function.blocks[self.current].cold {
             site.add_attribute(AttributeLoc::Function, self.unit.attribute("cold"));
         }

@@ -20,6 +20,8 @@ const OPTIONS: &[&CStr] = &[
     c"-iterative-bfi-max-iterations-per-block=100",
     // It gives the heap pointer and the limit extra counters, which cost registers.
     c"-disable-lsr",
+    // A few comparisons are predicted better than an indirect jump, above all for returns.
+    c"-min-jump-table-entries=8",
     // Tests of tags are predictable, so two jumps beat combining their flags.
     c"-x86-br-merging-base-cost=-1",
 ];

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 /// LLVM's number for `preserve_nonecc`, under which the callee saves no register and every argument
 /// of ours gets one.
 pub const PRESERVE_NONE: u32 = 21;
+pub const PRESERVE_MOST: u32 = 14;
 
 const WORD_BYTES: usize = 8;
 
@@ -170,6 +171,25 @@ impl<'c> Unit<'_, 'c> {
             self.share(name, global);
         }
         self.symbols[&name].as_pointer_value()
+    }
+
+    /// A way to call `name` that keeps the caller's registers, so that hot code need not make room
+    /// for a call that it seldom makes.
+    pub fn thunk(&mut self, name: Atom, ty: FunctionType<'c>) -> Built<PointerValue<'c>> {
+        let symbol = format!("{}.cold", name.as_str());
+        if let Some(thunk) = self.module.get_function(&symbol) {
+            return Ok(thunk.as_global_value().as_pointer_value());
+        }
+        let thunk = self.module.add_function(&symbol, ty, Some(Linkage::Internal));
+        thunk.set_call_conventions(PRESERVE_MOST);
+        self.add_attributes(thunk, &["nounwind", "noinline"]);
+        let builder = self.context.create_builder();
+        builder.position_at_end(self.context.append_basic_block(thunk, ""));
+        let args: Vec<_> = thunk.get_param_iter().map(Into::into).collect();
+        let call = builder.build_indirect_call(ty, self.symbol(name, Some(ty)), &args, "")?;
+        let result = call.try_as_basic_value().basic();
+        builder.build_return(result.as_ref().map(|value| value as _))?;
+        Ok(thunk.as_global_value().as_pointer_value())
     }
 
     /// A function of the C library. LLVM's own idea of its result could differ from the library's.

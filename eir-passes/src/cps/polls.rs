@@ -17,7 +17,7 @@ pub fn run(program: &mut Program) {
     let mut allocating: FxHashSet<FuncName> = FxHashSet::default();
     for component in &graph.components {
         let mut blocks = component.iter().flat_map(|name| program.functions[name].blocks.values());
-        if blocks.any(|block| allocates(block, &allocating)) {
+        if blocks.any(|block| !block.cold && allocates(block, &allocating)) {
             allocating.extend(component);
         }
     }
@@ -115,15 +115,18 @@ fn unwinding_exits(
         // A loop on the way has a poll of its own, but code follows it.
         allocated[block] |= returned_to[block] && allocates(data, allocating);
         let starts = matches!(&data.end, Terminator::Call(call) if recurs(call.callee));
+        // What cold code allocates is polled for before it rejoins hot code.
+        let rejoins = data.cold
+            && matches!(&data.end, Terminator::Jump(edge) if !function.blocks[edge.block].cold);
         for next in data.end.successors() {
             returned_to[next] |= starts || returned_to[block];
-            allocated[next] |= allocated[block];
+            allocated[next] |= allocated[block] && !rejoins;
         }
         exits[block] = allocated[block]
             && match &data.end {
                 Terminator::Return(_) | Terminator::Raise(_) => true,
                 Terminator::Call(call) => call.next == Next::Tail,
-                _ => false,
+                _ => rejoins,
             };
     }
     exits

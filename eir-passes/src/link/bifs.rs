@@ -247,6 +247,20 @@ impl<'f> Site<'f> {
     /// The result, or `None` if the block has been ended.
     fn inline(&mut self, mfa: Mfa, args: &[Value], defs: &Defs, release: u8) -> Option<Value> {
         let name = (mfa.module.as_str(), mfa.name.as_str());
+        let is_step = |arg: &Value| defs.constant(*arg).and_then(Const::as_small).is_some();
+        let is_increment = match (name, args) {
+            (("erlang", "+"), [_, _]) => args.iter().any(is_step),
+            (("erlang", "-"), [_, step]) => is_step(step),
+            _ => false,
+        };
+        // That release has an instruction for these, which leaves the operator out of the trace.
+        if release == 25 && is_increment {
+            let catch = self.catch;
+            self.b.within(self.invalid, |b| {
+                let reason = b.atom("badarith");
+                b.raise("error", reason, &[], catch);
+            });
+        }
         if let Some(result) = self.numeric(name, args) {
             return Some(result);
         }

@@ -41,7 +41,7 @@ pub fn lower_cluster(
     let (registers, selector) = stubs::registers(builder.function);
 
     let mut ways_in = FxHashMap::default();
-    let mut doors: Vec<(Case, Edge)> = Vec::new();
+    let mut doors: Vec<(i64, Block)> = Vec::new();
     for (way, source, block, sent) in &ways {
         let inner = builder.new_block(sent);
         builder.function.blocks[inner].cold = source.blocks[*block].cold;
@@ -53,17 +53,10 @@ pub fn lower_cluster(
                 let values = stubs::receive(builder, registers.context, sent);
                 builder.jump(inner, &values);
             });
-            doors.push((Case::Word(way.index() as i64), door.into()));
+            doors.push((way.index() as i64, door));
         }
     }
-    // No other selector can arrive, so one way in serves as the default.
-    doors.rotate_left(1);
-    let (mut cases, mut edges): (Vec<Case>, Vec<Edge>) = doors.into_iter().unzip();
-    cases.pop();
-    builder.end(match edges.len() {
-        1 => Terminator::Jump(edges.remove(0)),
-        _ => Terminator::Switch(selector, cases, edges),
-    });
+    dispatch(&mut builder, selector, doors);
 
     for source in cluster.iter().map(|name| &program.functions[name]) {
         let lowering = Lowering {
@@ -84,6 +77,31 @@ pub fn lower_cluster(
         lowering.lower_function();
     }
     function
+}
+
+/// Goes to the door for `selector`. No other selector can arrive, so one door serves as the default.
+fn dispatch(b: &mut Builder, selector: Value, doors: Vec<(i64, Block)>) {
+    // Scaled, or the back end would merge the two switches, and the hot doors would need a table too.
+    const SCALE: i64 = 3;
+    let switch = |b: &mut Builder, value: Value, doors: &[(i64, Block)], scale: i64| {
+        let cases =
+            doors[..doors.len() - 1].iter().map(|door| Case::Word(door.0 * scale)).collect();
+        b.end(match doors {
+            [(_, only)] => Terminator::Jump((*only).into()),
+            _ => Terminator::Switch(value, cases, doors.iter().map(|door| door.1.into()).collect()),
+        });
+    };
+    let (cold, mut hot): (Vec<_>, Vec<_>) =
+        doors.into_iter().partition(|door| b.function.blocks[door.1].cold);
+    if !cold.is_empty() {
+        let rest = b.cold_block(&[]);
+        b.within(rest, |b| {
+            let scaled = b.int_imm(IntOp::Mul, selector, SCALE);
+            switch(b, scaled, &cold, SCALE);
+        });
+        hot.push((0, rest));
+    }
+    switch(b, selector, &hot, 1);
 }
 
 fn first_location(function: &Function) -> Loc {
@@ -261,7 +279,9 @@ impl Lowering<'_, '_> {
             Callee::Vm(request) => {
                 // A tail call leaves its own function, but not those that it was inlined into.
                 let loc = self.b.loc;
-                let loc = if has_frame { loc } else { loc.get().map_or(Loc::NONE, |it| it.caller) };
+                // A bad fun is an error before that.
+                let stays = has_frame || matches!(request, eir_ir::VmCall::Apply(_));
+                let loc = if stays { loc } else { loc.get().map_or(Loc::NONE, |it| it.caller) };
                 let site = if loc == Loc::NONE { NO_SITE } else { self.tables.site(loc) };
                 let request = stubs::pack_request(self.tables.vm_call(request), site, args.len());
                 if always_raises {

@@ -21,6 +21,8 @@ pub struct Guess {
     pub is_float: bool,
     /// The other kind is worth code of its own.
     pub is_doubtful: bool,
+    /// There is some sign that it is a number at all.
+    pub is_number: bool,
     /// If an integer, it is likely to need all 64 bits.
     pub is_wide: bool,
 }
@@ -41,6 +43,8 @@ pub struct Guesses {
     is_wide: Vec<bool>,
     /// Whether two unknowns of the class meet in one operation.
     is_open: Vec<bool>,
+    /// Whether the class has a clue that leaves no doubt.
+    is_settled: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -67,6 +71,7 @@ impl Guesses {
             scores: vec![0; count],
             is_wide: vec![false; count],
             is_open: vec![false; count],
+            is_settled: vec![false; count],
         };
         let mut clues = Clues::default();
         for function in program.functions.values() {
@@ -92,6 +97,8 @@ impl Guesses {
             let (low, high) = &mut strongest[self.kinds.find_mut(node)];
             (*low, *high) = (score.min(*low), score.max(*high));
         }
+        self.is_settled =
+            strongest.iter().map(|&(low, high)| (low == -SURE) != (high == SURE)).collect();
         for _ in 0..ROUNDS {
             self.scores = strongest.iter().map(|(low, high)| low + high).collect();
             let mut of_field: FxHashMap<Field, i32> = FxHashMap::default();
@@ -110,7 +117,7 @@ impl Guesses {
                 let [of_product, of_factor] =
                     [product, factor].map(|node| self.scores[self.kinds.find(node)]);
                 hint(product, of_factor.clamp(-WEAK, SURE));
-                hint(factor, of_product.clamp(-SURE, WEAK));
+                hint(factor, of_product.clamp(-STRONG, WEAK));
             }
         }
         self.scores = strongest.iter().map(|(low, high)| low + high).collect();
@@ -121,7 +128,8 @@ impl Guesses {
         let class = self.kinds.find(node);
         Guess {
             is_float: self.scores[class] > 0,
-            is_doubtful: self.is_open[class] && self.scores[class].abs() < STRONG,
+            is_doubtful: self.is_open[class] && !self.is_settled[class],
+            is_number: self.scores[class] != 0 || self.is_open[class],
             is_wide: self.is_wide[self.widths.find(node)],
         }
     }
@@ -241,7 +249,7 @@ impl Survey<'_> {
                 }
             }
             Op::ToFloat => self.score(inst.args[0], WEAK),
-            Op::UnboxFloat => self.score(inst.args[0], FAIR),
+            Op::UnboxFloat => self.score(inst.args[0], STRONG),
             Op::UnboxSmall | Op::LowBits | Op::SmallArith(_) | Op::Is(TypeTest::Small) => {
                 inst.args.iter().for_each(|&arg| self.score(arg, -SURE));
             }
@@ -291,7 +299,10 @@ impl Survey<'_> {
             } else if op == Arith::Mul {
                 self.clues.factors.push((result, self.node(arg)));
             } else if operand.is(kind::INTEGER) {
-                self.score(inst.result, -FAIR);
+                self.score(
+                    inst.result,
+                    if operand.as_constant().is_some() { -FAIR } else { -WEAK },
+                );
             } else {
                 self.mixes(arg, operand, result);
             }

@@ -24,7 +24,7 @@ use plan::Plan;
 use rustc_hash::FxHashMap;
 
 /// A function with more blocks gets no second fast version.
-const MAX_BLOCKS_FOR_SECOND: usize = 900;
+const MAX_BLOCKS_FOR_SECOND: usize = 1500;
 
 pub fn run(program: &mut Program, release: Release) {
     drop_unreached(program);
@@ -42,15 +42,29 @@ pub fn run(program: &mut Program, release: Release) {
     for (function, starts) in program.functions.values_mut().zip(starts) {
         let (name, cfg) = (function.name, Cfg::new(function));
         let types = &snapshots[&name];
-        let plan_for = |flip: bool| {
+        // The second version takes every doubtful number for a float, unless the first does.
+        let doubtful = function
+            .values
+            .keys()
+            .map(|value| guesses.of(name, value))
+            .filter(|guess| guess.is_doubtful);
+        let second_guess = doubtful.into_iter().any(|guess| !guess.is_float);
+        let plan_for = |is_second: bool| {
             plan::plan(function, &cfg, types, |value| {
                 let guess = guesses.of(name, value);
-                Guess { is_float: guess.is_float != (flip && guess.is_doubtful), ..guess }
+                Guess {
+                    is_float: if is_second && guess.is_doubtful {
+                        second_guess
+                    } else {
+                        guess.is_float
+                    },
+                    ..guess
+                }
             })
         };
         let mut plans = vec![plan_for(false), plan_for(true)];
         let differs = |(value, step): (Value, &Option<plan::Step>)| {
-            step.map(|it| it.mode) != plans[1][value].map(|it| it.mode)
+            step.map(|it| (it.mode, it.tests)) != plans[1][value].map(|it| (it.mode, it.tests))
         };
         if !plans[0].iter().any(differs) || function.blocks.len() > MAX_BLOCKS_FOR_SECOND {
             plans.pop();

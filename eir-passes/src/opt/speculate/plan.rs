@@ -45,6 +45,14 @@ pub fn plan(
     let low_only = low_bits_only(function, cfg, |block| !function.blocks[block].cold);
     let reduced = soon_reduced(function, cfg);
     let mut plan = Plan::new();
+    let gives = |plan: &Plan, value: Value| plan[value].and_then(|step| step.gives);
+    let mut chooses: SecondaryMap<Value, bool> = SecondaryMap::new();
+    for inst in
+        function.blocks.values().flat_map(|block| &block.insts).filter(|inst| inst.op == Op::Select)
+    {
+        let guess = guess(inst.result);
+        chooses[inst.args[0]] = guess.is_number && !guess.is_wide;
+    }
     for inst in cfg
         .order
         .iter()
@@ -56,6 +64,20 @@ pub fn plan(
         plan[inst.result] = match inst.op {
             // A float's overflow leaves the fast version, so that checks can be merged.
             Op::FloatOp(_) => Some(watched),
+            Op::Compare(Comparison::Lt | Comparison::Le) => {
+                let operands = types.operands[inst.result];
+                let hunches = [0, 1].map(|index| {
+                    let (arg, ty) = (inst.args[index], operands[index]);
+                    let by_type = [TypeTest::Float, TypeTest::Small]
+                        .into_iter()
+                        .find(|&test| ty.test(test) == Some(true));
+                    let guess = Some(guess(arg)).filter(|it| it.is_number && !it.is_wide);
+                    let guessed =
+                        guess.map(|it| if it.is_float { TypeTest::Float } else { TypeTest::Small });
+                    (by_type.or(gives(&plan, arg)), guessed)
+                });
+                comparison_step(hunches, operands, chooses[inst.result])
+            }
             Op::Arith(op) => {
                 let [left, right] = types.operands[inst.result];
                 let ty = types.defined[inst.result];
@@ -63,7 +85,9 @@ pub fn plan(
                     None
                 } else if takes_floats(op)
                     && ty.may_be(kind::FLOAT)
-                    && (guess(inst.result).is_float || !ty.may_be(kind::INTEGER))
+                    && (guess(inst.result).is_float
+                        || inst.args.iter().any(|&arg| gives(&plan, arg) == Some(TypeTest::Float))
+                        || !ty.may_be(kind::INTEGER))
                 {
                     Some(Step { mode: Mode::Float, gives: Some(TypeTest::Float), ..watched })
                 } else {
@@ -88,6 +112,33 @@ pub fn plan(
         };
     }
     plan
+}
+
+/// A comparison is quick on small integers as it is, and a bound may well be an atom such as `infinity`.
+/// So only floats are tested for, and the operands of a `min` or `max` whose result is used as a number.
+/// Each hunch is what the version knows of an operand, and what it guesses.
+fn comparison_step(
+    hunches: [(Option<TypeTest>, Option<TypeTest>); 2],
+    operands: [Ty; 2],
+    chooses: bool,
+) -> Option<Step> {
+    let has_float =
+        hunches.iter().any(|(known, guessed)| known.or(*guessed) == Some(TypeTest::Float));
+    let usual = if has_float { TypeTest::Float } else { TypeTest::Small };
+    let tests = [0, 1].map(|index| match hunches[index] {
+        (Some(known), _) => Some(known),
+        (None, guessed) if has_float => {
+            guessed.filter(|&it| it == TypeTest::Float).or(chooses.then_some(usual))
+        }
+        (None, _) => Some(usual),
+    });
+    let is_possible =
+        |index: usize| tests[index].is_some_and(|test| operands[index].test(test) != Some(false));
+    ((has_float || chooses) && is_possible(0) && is_possible(1)).then_some(Step {
+        mode: Mode::Tested,
+        tests,
+        gives: None,
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -175,14 +226,14 @@ pub fn emit(
     retreat: Block,
     release: Release,
 ) {
-    let Op::Arith(op) = inst.op else { return b.function.blocks[b.block].insts.push(inst) };
-    let (left, right) = (inst.args[0], inst.args[inst.args.len() - 1]);
     for (&arg, test) in inst.args.iter().zip(step.tests) {
         if let Some(test) = test {
             let passes = b.op(Op::Is(test), &[arg]);
             b.require(passes, retreat);
         }
     }
+    let Op::Arith(op) = inst.op else { return b.function.blocks[b.block].insts.push(inst) };
+    let (left, right) = (inst.args[0], inst.args[inst.args.len() - 1]);
     if let Some(range) = second_range(op, operands[1]) {
         let mut bounds = vec![[b.constant(Const::integer(range.low)), right]];
         bounds.extend(range.fits_word().then(|| [right, b.constant(Const::integer(range.high))]));
