@@ -3,6 +3,7 @@
 mod backend;
 mod cache;
 mod cli;
+mod cpu;
 mod etf;
 mod explain;
 mod files;

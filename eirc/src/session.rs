@@ -7,7 +7,7 @@ use crate::input::{self, Unit};
 use crate::library::Modules;
 use crate::otp::{self, Otp};
 use crate::output::{self, Built};
-use crate::{explain, link, manifest};
+use crate::{cpu, explain, link, manifest};
 use anyhow::{Context, Result, bail, ensure};
 use eir_abi::layout::Release;
 use eir_ir::target::{Output, Settings};
@@ -64,6 +64,7 @@ struct Session<'a> {
     cache: Cache,
     release: Release,
     toolchain: Vec<u8>,
+    cpu_features: Vec<String>,
     started: Instant,
     timings: IndexMap<&'static str, Duration>,
 }
@@ -76,7 +77,7 @@ fn settings(cli: &Cli, output: Output) -> Settings {
 impl Session<'_> {
     fn start(cli: &Cli) -> Result<Session<'_>> {
         let started = Instant::now();
-        settings(cli, Output::Object).machine()?;
+        let cpu_features = cpu::features(settings(cli, Output::Object).machine()?.1)?;
         let cache = Cache::open()?;
         let mut otp = if cli.hosted { Otp::hosted() } else { Otp::start(&cache)? };
         // The callees of a compiled module are most likely beside it.
@@ -94,7 +95,16 @@ impl Session<'_> {
             format!("this is OTP {number}; eirc supports OTP {oldest} to {newest}")
         })?;
         let timings = IndexMap::from([("start OTP", started.elapsed())]);
-        Ok(Session { cli, otp, cache, release, toolchain: toolchain.clone(), started, timings })
+        Ok(Session {
+            cli,
+            otp,
+            cache,
+            release,
+            toolchain: toolchain.clone(),
+            cpu_features,
+            started,
+            timings,
+        })
     }
 
     fn timed<T>(&mut self, step: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -168,7 +178,7 @@ impl Session<'_> {
             ("library_crc", link::LIBRARY_CRC.into()),
             ("build_id", Term::binary(&id)),
             ("library", tuple!("beside", Term::string(&output::library_name(unit, &id)))),
-            ("cpu", self.cli.cpu.as_deref().unwrap_or("generic").into()),
+            ("cpu_features", self.cpu_features.iter().map(Term::binary).collect()),
         ]);
         let manifest = Term::Binary(Term::Map(entries).encode());
         self.otp.send(&tuple!("companion", unit.module, manifest.clone(), dependencies.clone()))?;
@@ -196,7 +206,18 @@ impl Session<'_> {
         let Cli { backend, level, disable, target, cpu, linker, runtime, verify, .. } = self.cli;
         let runtime = runtime.as_deref().map(cache::identity).transpose()?;
         let eirc = cache::identity(&env::current_exe()?)?;
-        let options = (eirc, backend, level, disable, target, cpu, linker, runtime, verify);
+        let options = (
+            eirc,
+            backend,
+            level,
+            disable,
+            target,
+            cpu,
+            &self.cpu_features,
+            linker,
+            runtime,
+            verify,
+        );
         let about = format!("{options:?} {} {} {:?}", unit.module, unit.stamp, self.release);
         Ok(cache::hash(&[about.as_bytes(), &self.toolchain, unit.core.as_bytes()]))
     }

@@ -99,6 +99,13 @@ fn the_option_comes_before_the_attribute() {
 }
 
 #[test]
+fn a_library_for_this_cpu_passes_the_check_at_load() {
+    let folder = Folder::with(&[("m.erl", WOOHOO)]);
+    folder.run("eirc", &["--cpu", "native", "m.erl", "-o", "out"]);
+    folder.check("out", &native("m", "_, _"));
+}
+
+#[test]
 fn every_stage_prints_and_builds_nothing() {
     let folder = Folder::with(&[("m.erl", WOOHOO)]);
     for stage in ["core", "eir", "opt", "cps", "low", "llvm", "asm", "dot"] {

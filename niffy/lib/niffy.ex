@@ -60,7 +60,21 @@ defmodule Niffy do
       do: Niffy.Project.enrol(env, tagged?),
       else: Module.put_attribute(env.module, :after_compile, Niffy.Script)
 
-    nil
+    if tagged?, do: status_function(env.module)
+  end
+
+  # The core transform replaces this, unless niffy is off. It is here so that Elixir's checker knows the
+  # function, and opaque so that no checker takes this answer for the only one.
+  @spec status_function(module()) :: Macro.t()
+  defp status_function(module) do
+    tags = Module.get_attribute(module, :niffy_tags)
+    beam = for {{name, arity}, _} <- Enum.sort(tags), uniq: true, do: {name, arity, :off}
+    status = :erlang.term_to_binary(%{native: [], beam: beam})
+
+    quote generated: true, line: 0 do
+      @doc false
+      def __niffy__, do: :erlang.binary_to_term(unquote(status))
+    end
   end
 
   @doc """

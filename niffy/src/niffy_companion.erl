@@ -27,7 +27,7 @@
 -type manifest() :: #{module := module(), companion := module(), tagged := [name()],
                       stamp := non_neg_integer(), release := pos_integer(), build_id := binary(),
                       library := {beside | path, file:filename()},
-                      library_crc => non_neg_integer(),
+                      library_crc => non_neg_integer(), cpu_features => [binary()],
                       schedule := #{name() => dirty_cpu}, entries := [name()],
                       refused := [{name(), term()}], constants := [term()], lambdas := [lambda()],
                       vm_calls := [vm_call()], sites := [[place()]],
@@ -38,7 +38,7 @@
 -spec compile(manifest()) -> binary().
 compile(#{constants := Constants, sites := Sites, vm_calls := Calls} = Manifest) ->
     Facts = maps:with([module, stamp, release, build_id, library, library_crc, entries, refused,
-                       linked], Manifest),
+                       linked, cpu_features], Manifest),
     Literals = #{constants => list_to_tuple(Constants), sites => list_to_tuple(Sites),
                  vm_calls => list_to_tuple(Calls), facts => Facts},
     Forms = [niffy_companion_forms:literal(Name) || Name <- maps:keys(Literals)]

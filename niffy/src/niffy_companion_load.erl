@@ -8,7 +8,7 @@
 
 -type cause() :: off | stale | wrong_funs | {changed, module()} | {release, integer(), integer()}
                | {vm, atom()} | {missing | corrupt | writable, file:filename_all()}
-               | {refused, unicode:chardata()}.
+               | {cpu, [binary()]} | {refused, unicode:chardata()}.
 -type local() :: niffy_companion_build:local().
 
 %% A failing on_load function would take a booting node down.
@@ -29,6 +29,8 @@ load_library(#{release := Built, build_id := BuildId, linked := Linked} = Facts)
     require(os:getenv("NIFFY") =/= "off", off),
     require(Release =:= Built, {release, Built, Release}),
     require(erlang:system_info(build_type) =:= opt, {vm, erlang:system_info(build_type)}),
+    Lacking = lacking(maps:get(cpu_features, Facts, [])),
+    require(Lacking =:= [], {cpu, Lacking}),
     Fixed = check_linked([{Module, Md5} || {Module, Md5, fixed} <- Linked]),
     require(Fixed =:= ok, Fixed),
     Info = #{release => Release, build_id => BuildId, probes => niffy_companion_probes:probes(),
@@ -44,6 +46,13 @@ load_library(#{release := Built, build_id := BuildId, linked := Linked} = Facts)
             after 0 -> throw({refused, Text})
             end
     end.
+
+-spec lacking([binary()]) -> [binary()].
+lacking([]) ->
+    [];
+lacking(Features) ->
+    {ok, Info} = file:read_file("/proc/cpuinfo"),
+    Features -- binary:split(Info, [<<" ">>, <<"\n">>], [global]).
 
 -spec require(boolean(), term()) -> ok.
 require(true, _) -> ok;
@@ -175,6 +184,7 @@ explain(Cause) ->
             wrong_funs -> {"its funs are not those that its library was built for", []};
             {changed, Module} -> {"~tp is missing or has changed since it was linked in", [Module]};
             {release, Built, Running} -> {"its library is for OTP ~b, and this is OTP ~b", [Built, Running]};
+            {cpu, Names} -> {"its library is for a CPU with ~ts", [lists:join(", ", Names)]};
             {vm, Type} -> {"this is a ~p build of the VM", [Type]};
             {missing, Path} -> {"~ts is missing", [Path]};
             {corrupt, Path} -> {"~ts is not the file that was built", [Path]};

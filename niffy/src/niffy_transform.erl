@@ -52,7 +52,7 @@ tags(Core, Choice) ->
 %% Whether a function only serves the compiler or the loader, or stands in for a BIF.
 -spec is_stub(module(), name()) -> boolean().
 is_stub(Module, {Name, Arity}) ->
-    lists:member(Name, [module_info, behaviour_info, '__info__']) orelse
+    lists:member(Name, [module_info, behaviour_info, '__info__', '__niffy__']) orelse
         lists:prefix("MACRO-", atom_to_list(Name)) orelse erlang:is_builtin(Module, Name, Arity).
 
 -spec tag(term(), {cerl:cerl(), cerl:cerl()}, cerl:c_module()) -> {name(), normal | dirty_cpu}.
@@ -86,7 +86,9 @@ module(Core) ->
 -spec transform(cerl:c_module(), [{name(), normal | dirty_cpu}]) -> cerl:c_module().
 transform(Core, Tags) ->
     Tagged = [Name || {Name, _} <- Tags],
-    Originals = niffy_core:definitions(Core),
+    %% Under Elixir the module has a stand-in for the function that routing adds.
+    Originals = lists:keydelete({'__niffy__', 0}, 1, niffy_core:definitions(Core)),
+    Exports = lists:usort([{'__niffy__', 0}, {'__niffy__', 1} | niffy_core:exports(Core)]),
     Proxies = maps:from_list([{Name, Proxy} || {Name, Fun} <- Originals, not lists:member(Name, Tagged),
                                                Proxy <- proxy(Name, Fun, Core)]),
     Reached = niffy_core:reachable(Tagged, [{Name, maps:get(Name, Proxies, Fun)} || {Name, Fun} <- Originals]),
@@ -102,8 +104,7 @@ transform(Core, Tags) ->
     Definitions = [{Name, maps:get(Name, Changed, Fun)} || {Name, Fun} <- Originals] ++
                   maps:to_list(maps:without([Name || {Name, _} <- Originals], Changed)) ++ Makers,
     Routed = niffy_route:add(Unit, Definitions, Templates, [Name || {Name, _} <- Definitions]),
-    cerl:update_c_module(Core, cerl:module_name(Core),
-                         cerl:module_exports(Core) ++ niffy_core:vars([{'__niffy__', 0}, {'__niffy__', 1}]),
+    cerl:update_c_module(Core, cerl:module_name(Core), niffy_core:vars(Exports),
                          cerl:module_attrs(Core) ++ [niffy_unit:attribute(Unit)],
                          [{cerl:c_var(Name), Fun} || {Name, Fun} <- Routed]).
 

@@ -94,6 +94,16 @@ defmodule LayoutTest do
     erl!(root, ["out"], "2 = m:f(1), \#{native := [{f, 1}]} = m:'__niffy__'()")
   end
 
+  @tag :install
+  test "the release archive holds an eirc that works anywhere" do
+    root = new(%{"m.erl" => "-module(m). -export([f/1]). f(X) -> X + 1."})
+    output = run!(Path.dirname(niffy()), ~w(cargo xtask dist))
+    [_, archive] = Regex.run(~r/The archive is (.*)/, output)
+    run!(root, ["tar", "-xf", archive, "--strip-components=1"])
+    run!(root, [Path.join(root, "bin/eirc"), "m.erl", "-o", "out"])
+    erl!(root, ["out"], "2 = m:f(1), \#{native := [{f, 1}]} = m:'__niffy__'()")
+  end
+
   @spec commit(Path.t()) :: Path.t()
   defp commit(directory) do
     run!(directory, ~w(git init -q))

@@ -57,9 +57,11 @@ defmodule LoadingTest do
   } do
     library = &hd(files(&1, "*.so"))
 
-    other_release = fn directory ->
-      unit = :niffy_unit.of_beam(File.read!(Path.join(directory, "m.beam")))
-      {:ok, _} = :niffy_build.build(unit, directory, %{dress: &%{&1 | release: 24}})
+    built_for = fn facts ->
+      fn directory ->
+        unit = :niffy_unit.of_beam(File.read!(Path.join(directory, "m.beam")))
+        {:ok, _} = :niffy_build.build(unit, directory, %{dress: &Map.merge(&1, facts)})
+      end
     end
 
     for {spoil, cause} <- [
@@ -69,7 +71,8 @@ defmodule LoadingTest do
           {&File.cp!(Path.join(root, "2/m@niffy.beam"), Path.join(&1, "m@niffy.beam")),
            "another version"},
           {&File.rm!(Path.join(&1, "m@niffy.beam")), "m@niffy.beam is missing"},
-          {other_release, "is for OTP 24"},
+          {built_for.(%{release: 24}), "is for OTP 24"},
+          {built_for.(%{cpu_features: ["avx9"]}), "is for a CPU with avx9"},
           {&File.chmod!(library.(&1), 0o666), "other users can write"},
           {&File.chmod!(&1, 0o777), "other users can write"}
         ] do

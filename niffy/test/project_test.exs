@@ -115,9 +115,7 @@ defmodule ProjectTest do
   test "what was compiled with NIFFY=off turns native without it", %{project: project} do
     write(project, %{"lib/late.ex" => tagged("Late", "x")})
 
-    check!(project, "refute function_exported?(Code.ensure_loaded!(Late), :__niffy__, 0)",
-      NIFFY: "off"
-    )
+    check!(project, "assert Late.__niffy__().beam == [{:run, 1, :off}]", NIFFY: "off")
 
     check!(project, "assert native?.(Late)")
     File.rm!(Path.join(project, "lib/late.ex"))
@@ -136,7 +134,7 @@ defmodule ProjectTest do
     assert {:docs_v1, _, _, _, %{"en" => "The demo."}, _, docs} = Code.fetch_docs(Demo)
     assert {_, _, _, %{"en" => "Cheers."}, _} = List.keyfind(docs, {:function, :woohoo, 1}, 0)
     assert {:ok, [{{:woohoo, 1}, _}]} = Code.Typespec.fetch_specs(Demo)
-    assert Demo.__info__(:functions) == [adder: 1, divide: 1, divide: 2, woohoo: 1]
+    assert Demo.__info__(:functions) == [__niffy__: 0, adder: 1, divide: 1, divide: 2, woohoo: 1]
     assert {:docs_v1, _, _, _, :hidden, _, _} = Code.fetch_docs(:"Elixir.Demo@niffy")
     """)
   end

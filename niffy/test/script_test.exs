@@ -11,8 +11,10 @@ defmodule ScriptTest do
     Mix.install([#{dependency()}])
     defmodule Linked do use Niffy; def run(x), do: x + 1 end
     #{plain("Unlinked", "x * 2")}
-    #{tagged("Fast", "[Unlinked.run(Linked.run(x))]")}
-    #{checks("assert Fast.run(1) == [4] and native?.(Fast) and Fast.__niffy__().trips == 1")}
+    #{tagged("Near", "[Linked.run(x)]")}
+    #{tagged("Far", "[Unlinked.run(x)]")}
+    #{checks("assert {Near.run(1), Far.run(2)} == {[2], [4]} and native?.(Near) and native?.(Far)")}
+    assert {Near.__niffy__().trips, Far.__niffy__().trips} == {0, 1}
     """
 
     directory = new(%{"script.exs" => script})

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's chores. Each first installs what it needs.
 
 mod bench;
+mod dist;
 mod lint;
 mod otp;
 mod packages;
@@ -21,6 +22,8 @@ use steps::Tally;
 enum Task {
     /// Build eirc and run examples/demo
     Demo,
+    /// Build the release archive and the Hex package
+    Dist,
     /// Run every lint and test
     Test(Releases),
     /// Check formatting, Clippy, compiler warnings and Dialyzer
@@ -61,6 +64,7 @@ fn run() -> Result<ExitCode> {
         Task::Demo => return demo(),
         Task::Sweep(sweep) => return sweep.run().map(|()| ExitCode::SUCCESS),
         Task::Bench(bench) => return bench.run().map(|()| ExitCode::SUCCESS),
+        Task::Dist => return dist::build().map(|()| ExitCode::SUCCESS),
         Task::Test(releases) => test(&releases, &mut tally)?,
         Task::Lint(releases) => {
             packages::install(packages::TO_TEST)?;
