@@ -221,8 +221,10 @@ fn funs_are_equal_whichever_side_makes_them() {
     folder.run("eirc", &["m.erl", "-o", "out"]);
     let code = "[F, G, H, _, Loop] = Funs = m:all(a, b), Funs = (m:'__niffy__'(local))(0, [a, b]),
                 {ok, a, {a, b, c}, b} = {F(), G(), H(c), Loop(3)}, true = Funs =/= m:all(a, c),
-                ['-all/2-fun-0-', _, _, all, '-all/2-Loop/1-0-'] = [element(2, erlang:fun_info(X, name)) || X <- Funs]";
-    folder.check("out", &format!("{code}, {}", native("m", "{all, 2}")));
+                Names = fun() -> [erlang:fun_info(X, name) || X <- m:all(a, b)] end, Ours = Names()";
+    let plain =
+        "{ok, m, Beam} = compile:file(m, [binary]), {module, m} = code:load_binary(m, [], Beam)";
+    folder.check("out", &format!("{code}, {}, {plain}, Ours = Names()", native("m", "{all, 2}")));
 }
 
 #[test]

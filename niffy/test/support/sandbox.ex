@@ -78,7 +78,7 @@ defmodule Sandbox do
     native? = fn module -> match?(%{native: [_ | _], beam: []}, module.__niffy__()) end
     _ = native?
     #{code}
-    Logger.flush()
+    if Process.whereis(Logger), do: Logger.flush(), else: :logger_std_h.filesync(:default)
     """
   end
 
