@@ -98,10 +98,7 @@ print(Core) ->
     Module = cerl:concrete(cerl:module_name(Core)),
     Exports = niffy_core:exports(Core),
     Originals = niffy_core:definitions(Core),
-    IsBeamOnly = fun(Fun) ->
-        niffy_core:uses_records(Fun) orelse
-            niffy_core:any(fun(Node) -> niffy_core:is_primop([nif_start], Node) end, Fun)
-    end,
+    IsBeamOnly = fun(Fun) -> niffy_core:uses_records(Fun) orelse niffy_transform:may_be_nif(Fun) end,
     {Stubs, Real} = lists:partition(fun({Name, _}) -> niffy_transform:is_stub(Module, Name) end, Originals),
     Remote = maps:from_list([{Name, cerl:abstract(fun Module:F/A)} || {{F, A} = Name, _} <- Stubs]),
     Direct = [{Name, remote_calls(niffy_core:substitute(Remote, Fun))} || {Name, Fun} <- Real],

@@ -2,7 +2,7 @@
 %% later. The compile option `{niffy, inert}' turns it off, and `{niffy, Choice}' is for eirc.
 -module(niffy_transform).
 
--export([core_transform/2, is_off/0, is_stub/2]).
+-export([core_transform/2, is_off/0, is_stub/2, may_be_nif/1]).
 
 -export_type([choice/0]).
 
@@ -93,7 +93,7 @@ transform(Core, Tags) ->
                                                Proxy <- proxy(Name, Fun, Core)]),
     Reached = niffy_core:reachable(Tagged, [{Name, maps:get(Name, Proxies, Fun)} || {Name, Fun} <- Originals]),
     Waiters = [Name || {Name, Fun} <- Reached, niffy_outline:receives(Fun)],
-    Outlined = [{Name, niffy_outline:function(without_nif_start(Fun, Name, Tagged), Waiters)} || {Name, Fun} <- Reached],
+    Outlined = [{Name, niffy_outline:function(without_nif_start(Fun), Waiters)} || {Name, Fun} <- Reached],
     Prepared = niffy_sites:number(Outlined, Originals),
     Text = niffy_core_text:print(Core, Tagged, niffy_core:reachable(Tagged, niffy_sites:native_view(Prepared))),
     <<Stamp:56, _/bits>> = erlang:md5([Text, term_to_binary(Core, [deterministic])]),
@@ -119,13 +119,19 @@ proxy({Function, Arity} = Name, Fun, Core) ->
 
 -spec may_be_nif(cerl:cerl()) -> boolean().
 may_be_nif(Fun) ->
-    Body = cerl:fun_body(Fun),
-    cerl:is_c_seq(Body) andalso niffy_core:is_primop([nif_start], cerl:seq_arg(Body)).
+    niffy_core:any(fun is_nif_start/1, Fun).
 
-%% A module that loads NIFs and does not list them has the mark on every function.
--spec without_nif_start(cerl:cerl(), name(), [name()]) -> cerl:cerl().
-without_nif_start(Fun, Name, Tagged) ->
-    case may_be_nif(Fun) andalso lists:member(Name, Tagged) of
-        true -> niffy_core:map(fun cerl:seq_body/1, Fun);
-        false -> Fun
-    end.
+-spec is_nif_start(cerl:cerl()) -> boolean().
+is_nif_start(Node) ->
+    niffy_core:is_primop([nif_start], Node).
+
+%% A module that loads NIFs and does not list them has the mark in every function.
+-spec without_nif_start(cerl:cerl()) -> cerl:cerl().
+without_nif_start(Fun) ->
+    Drop = fun(Node) ->
+        case is_nif_start(Node) of
+            true -> cerl:c_atom(ok);
+            false -> Node
+        end
+    end,
+    niffy_core:bottom_up(Drop, Fun).
