@@ -31,6 +31,7 @@ enum Optimisation {
     Speculate,
     FiniteChecks,
     Peel,
+    ByteClasses,
     InPlace,
 }
 use Optimisation::*;
@@ -87,7 +88,7 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     runner.until_settled(2, &[Types]);
     runner.until_settled(3, &[Unbox, Types]);
     runner.step("starts", opt::fix_starts);
-    runner.all(&[Types, FiniteChecks, Sink, Peel, Types, Sink, Branches, InPlace]);
+    runner.all(&[Types, FiniteChecks, Sink, Peel, Types, Sink, Branches, ByteClasses, InPlace]);
     if runner.is_on(Types) {
         let goals =
             Goals { release: options.release, select: false, thread: false, mark_offsets: true };
@@ -164,6 +165,7 @@ impl<'a> Runner<'a> {
                 Sink => each(sink::run),
                 FiniteChecks => each(finite::run),
                 Peel => each(peel::run),
+                ByteClasses => each(opt::byte_classes::run),
                 Recursion => recursion::run(program),
                 Speculate => speculate::run(program, release),
                 InPlace => owned::run(program),

@@ -18,8 +18,8 @@ const DIRTY_NANOS_PER_BYTE: u64 = 4;
 const FAIR_SLICE: Duration = Duration::from_micros(30);
 
 const FIRST_NURSERY_BYTES: usize = 256 * KB;
-const NORMAL_NURSERY_BYTES: usize = MB;
-const DIRTY_NURSERY_BYTES: usize = 16 * MB;
+const NORMAL_NURSERY_BYTES: usize = 2 * MB;
+const DIRTY_NURSERY_BYTES: usize = 32 * MB;
 /// Off-heap binaries that a slice may make. Only the VM's collector frees them.
 const BINARY_BYTES: usize = 32 * MB;
 /// A call that copies out more at a yield had better run where it need not yield so often.
@@ -39,7 +39,7 @@ impl Mode {
     /// How much the older generation and the stack may hold before the VM gets to see them.
     fn private_bytes(self) -> usize {
         match self {
-            Mode::Normal => 384 * KB,
+            Mode::Normal => 512 * KB,
             Mode::Crowded => 768 * KB,
             Mode::Dirty { max_heap_words: 0 } => usize::MAX,
             Mode::Dirty { max_heap_words } => max_heap_words.saturating_mul(8).max(MB),
@@ -58,6 +58,8 @@ pub struct Slice {
     /// Work too small to have been charged as reductions yet. It passes to the thread's next call.
     unpaid: usize,
     is_full: bool,
+    /// Most of the nursery survived the last collection, so the call is probably building its result.
+    is_building: bool,
 }
 
 pub enum Verdict {
@@ -75,6 +77,7 @@ impl Slice {
             nursery_bytes: FIRST_NURSERY_BYTES,
             unpaid: 0,
             is_full: false,
+            is_building: false,
         }
     }
 
@@ -121,11 +124,19 @@ pub fn poll(ctx: &mut Ctx) -> Verdict {
     }
     let young = young_bytes(ctx);
     if young >= settings::nursery_bytes().unwrap_or(ctx.slice.nursery_bytes) {
+        // To promote all that and then copy it out would take twice as long.
+        if ctx.slice.is_building && !matches!(mode, Mode::Dirty { .. }) {
+            ctx.slice.is_full = true;
+            return Verdict::Yield;
+        }
         let whole = ctx.heap.is_old_full();
         let survived = collector::collect(ctx, whole);
         // A small nursery stays in the cache, and a large one gives more terms time to die.
+        ctx.slice.is_building = !whole && survived > young / 2 && young >= FIRST_NURSERY_BYTES;
         let size = &mut ctx.slice.nursery_bytes;
-        if !whole && survived > young / 16 {
+        if ctx.slice.is_building {
+            *size = most_nursery_bytes;
+        } else if !whole && survived > young / 16 {
             *size = most_nursery_bytes.min(*size * if survived > young / 4 { 4 } else { 2 });
         } else if survived < young / 256 {
             *size = FIRST_NURSERY_BYTES.max(*size / 2);

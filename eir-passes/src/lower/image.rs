@@ -25,6 +25,7 @@ pub struct Tables {
     lambdas: IndexSet<Lambda>,
     vm_calls: IndexSet<VmCall>,
     sites: IndexSet<Loc>,
+    byte_tables: IndexSet<Vec<u8>>,
     hints: usize,
 }
 
@@ -41,6 +42,11 @@ impl Tables {
     /// The symbol of the shape's slots.
     pub fn shape(&mut self, keys: Const) -> Atom {
         shape_symbol(self.shapes.insert_full(keys).0)
+    }
+
+    /// The symbol of a table of these bytes.
+    pub fn bytes(&mut self, bytes: Vec<u8>) -> Atom {
+        bytes_symbol(self.byte_tables.insert_full(bytes).0)
     }
 
     pub fn lambda(&mut self, lambda: Lambda) -> usize {
@@ -87,6 +93,9 @@ impl Tables {
         }
         add(Atom::new(CODE_TABLE), false, code);
         add(Atom::new(HINTS), true, vec![DataItem::ZeroWords(self.hints)]);
+        for (index, bytes) in self.byte_tables.drain(..).enumerate() {
+            add(bytes_symbol(index), false, vec![DataItem::Bytes(bytes)]);
+        }
 
         let frames = (0..selectors).flat_map(|index| {
             let Some(frame) = plan.frames.get(&eir_ir::Selector::new(index)) else {
@@ -134,6 +143,10 @@ impl Tables {
         manifest.vm_calls = self.vm_calls.into_iter().collect();
         manifest.sites = self.sites.into_iter().collect();
     }
+}
+
+fn bytes_symbol(index: usize) -> Atom {
+    Atom::new(&format!("eir_bytes_{index}"))
 }
 
 fn shape_symbol(index: usize) -> Atom {

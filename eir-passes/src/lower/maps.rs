@@ -24,10 +24,52 @@ impl Lowering<'_, '_> {
                     this.helper(&terms::MAP_GET_NOTING, &[map, key, hint])
                 })
             }
+            Op::MapGet if !self.is_cold() && !self.is_compound(sources[1]) => {
+                let other = self.b.new_block(&[]);
+                self.either(
+                    other,
+                    |this, other| this.scan(args[0], args[1], other),
+                    |this| this.helper(&terms::MAP_GET, &args),
+                )
+            }
             Op::MapGet => self.helper(&terms::MAP_GET, &args),
             Op::MapPutAll(keys) => self.put_all(keys, args[0], &args[1..]),
             _ => self.helper(&terms::MAP_PUT, &args),
         }
+    }
+
+    fn is_compound(&self, key: Value) -> bool {
+        matches!(
+            self.defs.op(key),
+            Some(Op::Const(_) | Op::MakeTuple | Op::MakeCons | Op::BinSlice | Op::BinClose)
+        )
+    }
+
+    /// Looks for an immediate key among those of a flatmap.
+    fn scan(&mut self, map: Value, key: Value, otherwise: Block) -> Value {
+        self.require_flat(map, otherwise);
+        let is_immediate = self.has_tag(key, PRIMARY_MASK, TAG_IMMEDIATE);
+        self.b.require(is_immediate, otherwise);
+        let (size, keys) =
+            (self.load(map, boxed(MAP_SIZE_WORD)), self.load(map, boxed(FLATMAP_KEYS_WORD)));
+        let (step, done) = (self.b.new_block(&[Type::Word]), self.b.new_block(&[Type::Word]));
+        let (first, absent) = (self.word(0), self.word(FAIL));
+        self.b.jump(step, &[first]);
+        let position = self.b.enter(step)[0];
+        let at_end = self.b.test(IntTest::Eq, position, size);
+        self.b.leave_if(at_end, eir_ir::Edge::new(done, &[absent]));
+        let (offset, next) = (
+            self.b.int_imm(IntOp::Mul, position, WORD as i64),
+            self.b.int_imm(IntOp::Add, position, 1),
+        );
+        let address = self.b.int(IntOp::Add, keys, offset);
+        let candidate = self.load(address, boxed(1));
+        let found = self.b.test(IntTest::Eq, candidate, key);
+        self.b.require(found, eir_ir::Edge::new(step, &[next]));
+        let address = self.b.int(IntOp::Add, map, offset);
+        let value = self.load(address, boxed(FLATMAP_VALUES_WORD));
+        self.b.jump(done, &[value]);
+        self.b.enter(done)[0]
     }
 
     fn make_map(&mut self, keys: Const, values: &[Value]) -> Value {

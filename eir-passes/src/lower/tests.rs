@@ -9,9 +9,12 @@ use eir_ir::Value;
 use eir_ir::{
     Block, Case, Comparison, Const, Edge, IntOp, IntTest, Op, Terminator, Type, TypeTest,
 };
+use indexmap::IndexSet;
 
 /// Atoms have no numbers until the library loads, so a switch compares with each, or else asks a map.
 const MAX_ATOMS_COMPARED: usize = 32;
+
+const LEAST_BYTES_LOOKED_UP: usize = 3;
 
 pub fn is_test(op: Op) -> bool {
     matches!(op, Op::Is(_) | Op::Compare(_))
@@ -183,6 +186,9 @@ impl Lowering<'_, '_> {
                 },
             }
         }
+        if self.defs.op(value) == Some(Op::BinRead(8)) && numbers.len() >= LEAST_BYTES_LOOKED_UP {
+            return self.switch_on_byte(word, &numbers, default);
+        }
         if atoms.len() > MAX_ATOMS_COMPARED {
             let others = self.b.new_block(&[]);
             let is_atom = self.has_tag(word, ATOM_MASK, TAG_ATOM);
@@ -209,6 +215,30 @@ impl Lowering<'_, '_> {
             numbers.iter_mut().for_each(|(number, _)| *number >>= SMALL_SHIFT);
         }
         self.switch_on_word(word, numbers, default);
+    }
+
+    /// Looks up which way a byte goes, so that the usual way takes one predictable branch.
+    fn switch_on_byte(&mut self, byte: Value, cases: &[(i64, Block)], default: Block) {
+        let mut ways: IndexSet<Block> = [default].into();
+        let mut classes = [0; 256];
+        for &(value, target) in cases {
+            if let Ok(value) = u8::try_from(value) {
+                classes[usize::from(value)] = ways.insert_full(target).0;
+            }
+        }
+        let Ok(classes) = classes.into_iter().map(u8::try_from).collect() else {
+            return self.switch_on_word(byte, cases.to_vec(), default);
+        };
+        let table = self.b.op(Op::Address(self.tables.bytes(classes)), &[]);
+        let address = self.b.int(IntOp::Add, table, byte);
+        let class = self.load_as(eir_ir::Width::U8, address, 0);
+        let is_usual = self.b.test_imm(IntTest::Eq, class, 0);
+        self.b.leave_if(is_usual, default);
+        // Scaled, or the back end would merge that test into this switch.
+        let class = self.b.int_imm(IntOp::Mul, class, 3);
+        let mut others: Vec<(i64, Block)> = (0..).step_by(3).zip(ways).skip(1).collect();
+        let last = others.pop().map_or(default, |(_, last)| last);
+        self.switch_on_word(class, others, last);
     }
 
     fn switch_on_word(&mut self, word: Value, cases: Vec<(i64, Block)>, default: Block) {

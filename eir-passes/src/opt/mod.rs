@@ -1,6 +1,7 @@
 //! The optimisations. Each leaves a correct program, so any of them can be switched off.
 
 pub mod branches;
+pub mod byte_classes;
 pub mod finite;
 mod fold;
 pub mod inline;

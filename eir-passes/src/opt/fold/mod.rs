@@ -7,6 +7,7 @@ mod words;
 pub use data::{is_plain_key, shape_of};
 #[cfg(test)]
 pub use numbers::integer_result;
+pub use words::{word_result, word_test};
 
 use super::simplify::Rewriter;
 use super::types::{Ty, transfer};

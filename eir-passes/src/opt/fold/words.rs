@@ -17,16 +17,7 @@ pub fn fold(r: &mut Rewriter, op: Op, args: &[Value]) -> Option<Value> {
             } else {
                 (r.defs.word(left)?, r.defs.word(right)?)
             };
-            Some(r.bool(match test {
-                IntTest::Eq => left == right,
-                IntTest::Lt => left < right,
-                IntTest::Le => left <= right,
-                IntTest::Below => (left as u64) < right as u64,
-                IntTest::BelowOrEq => left as u64 <= right as u64,
-                IntTest::AddOverflows => left.checked_add(right).is_none(),
-                IntTest::SubOverflows => left.checked_sub(right).is_none(),
-                IntTest::MulOverflows => left.checked_mul(right).is_none(),
-            }))
+            Some(r.bool(word_test(test, left, right)))
         }
         (Op::Not, &[value]) => match r.defs.get(value) {
             Some((Op::Not, &[original])) => Some(original),
@@ -54,7 +45,7 @@ fn arithmetic(r: &mut Rewriter, op: IntOp, left: Value, right: Value) -> Option<
     use IntOp::*;
     let inner = r.def(left);
     Some(match (op, r.defs.word(left), r.defs.word(right)) {
-        (_, Some(left), Some(right)) => r.word(evaluate(op, left, right)?),
+        (_, Some(left), Some(right)) => r.word(word_result(op, left, right)?),
         (Add | Mul | And | Or | Xor, Some(_), None) => r.op(Op::Int(op), &[right, left]),
         (Add | Sub | Or | Xor | Shl | Shr | Sar, _, Some(0))
         | (Mul, _, Some(1))
@@ -80,7 +71,7 @@ fn arithmetic(r: &mut Rewriter, op: IntOp, left: Value, right: Value) -> Option<
     })
 }
 
-fn evaluate(op: IntOp, left: i64, right: i64) -> Option<i64> {
+pub fn word_result(op: IntOp, left: i64, right: i64) -> Option<i64> {
     let shift = u32::try_from(right).ok();
     Some(match op {
         IntOp::Add => left.wrapping_add(right),
@@ -97,4 +88,17 @@ fn evaluate(op: IntOp, left: i64, right: i64) -> Option<i64> {
         IntOp::Shr => (left as u64).checked_shr(shift?)? as i64,
         IntOp::Sar => left.checked_shr(shift?)?,
     })
+}
+
+pub fn word_test(test: IntTest, left: i64, right: i64) -> bool {
+    match test {
+        IntTest::Eq => left == right,
+        IntTest::Lt => left < right,
+        IntTest::Le => left <= right,
+        IntTest::Below => (left as u64) < right as u64,
+        IntTest::BelowOrEq => left as u64 <= right as u64,
+        IntTest::AddOverflows => left.checked_add(right).is_none(),
+        IntTest::SubOverflows => left.checked_sub(right).is_none(),
+        IntTest::MulOverflows => left.checked_mul(right).is_none(),
+    }
 }

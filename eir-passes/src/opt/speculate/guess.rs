@@ -190,6 +190,13 @@ impl Survey<'_> {
             data.insts.iter().for_each(|inst| self.instruction(inst));
             let mut send = |values: &[Value], owner: FuncName, params: &[Value]| {
                 for (&value, &param) in values.iter().zip(params) {
+                    // It got there by a test, which says nothing of its other uses.
+                    if owner == function.name
+                        && types.defined[param].is(kind::INTEGER)
+                        && !types.defined[value].is(kind::INTEGER)
+                    {
+                        continue;
+                    }
                     self.mixes(value, types.defined[value], self.node_in(owner, param));
                 }
             };
