@@ -19,7 +19,9 @@ test(Wanted) ->
     ok = code:add_pathsz(harness:elixir_paths()),
     Modules = [Module || Module <- Wanted, Module =/= json orelse code:which(json) =/= non_existing],
     harness:in_directory(fun(Native) ->
-        Costs = [build(Module, Search, Native) || Module <- Modules],
+        % A library from the cache would cost nothing.
+        true = os:putenv("NIFFY_CACHE", filename:join(Native, "cache")),
+        [build(Module, Search, Native) || Module <- Modules],
         harness:with_vm([], Libraries, fun(Vm) ->
             Call = fun(Module, Function, Arguments) ->
                 case harness:call(Vm, Module, Function, Arguments, 900) of
@@ -31,20 +33,19 @@ test(Wanted) ->
             Before = Outcomes(),
             Call(?MODULE, replace, [Modules, Native]),
             Same = lists:zipwith(fun is_same/2, Before, Outcomes()),
-            Covered = [is_covered(Module, Cost, Call(?MODULE, coverage, [Module]))
-                       || {Module, Cost} <- lists:zip(Modules, Costs)],
+            Covered = [is_covered(Module, Call(?MODULE, coverage, [Module])) || Module <- Modules],
             harness:count(Same ++ Covered)
         end)
     end).
 
-%% Gives the time and memory that it took.
--spec build(module(), [string()], file:filename()) -> binary().
+%% Prints the time and memory that it took.
+-spec build(module(), [string()], file:filename()) -> ok.
 build(Module, Search, Native) ->
     Cost = filename:join(Native, "cost"),
     harness:run("time", ["-o", Cost, "-f", "%e s (%U s of CPU), %M KB", os:getenv("NIFFY_EIRC"), code:which(Module),
                          "-o", Native | Search]),
     {ok, Text} = file:read_file(Cost),
-    string:trim(Text).
+    io:format("~-15s built in ~s", [Module, Text]).
 
 -spec is_same(workloads:outcome(), workloads:outcome()) -> boolean().
 is_same(Same, Same) ->
@@ -53,9 +54,9 @@ is_same({Name, _, Before}, {Name, _, After}) ->
     io:format("~ts~n  BEAM:   ~ts~n  native: ~ts~n", [Name, Before, After]),
     false.
 
--spec is_covered(module(), binary(), {Native :: integer(), Exports :: integer(), Calls :: integer()}) -> boolean().
-is_covered(Module, Cost, {Native, Exports, Calls}) ->
-    io:format("~-15s ~3b of ~3b exports native, entered ~b times; built in ~s~n", [Module, Native, Exports, Calls, Cost]),
+-spec is_covered(module(), {Native :: integer(), Exports :: integer(), Calls :: integer()}) -> boolean().
+is_covered(Module, {Native, Exports, Calls}) ->
+    io:format("~-15s ~3b of ~3b exports native, entered ~b times~n", [Module, Native, Exports, Calls]),
     Native > 0.95 * Exports andalso Calls > 0.
 
 %%% The rest runs in the VM under test.
