@@ -98,11 +98,11 @@ print(Core) ->
     Module = cerl:concrete(cerl:module_name(Core)),
     Exports = niffy_core:exports(Core),
     Originals = niffy_core:definitions(Core),
-    IsBeamOnly = fun(Fun) -> niffy_core:uses_records(Fun) orelse niffy_transform:may_be_nif(Fun) end,
     {Stubs, Real} = lists:partition(fun({Name, _}) -> niffy_transform:is_stub(Module, Name) end, Originals),
     Remote = maps:from_list([{Name, cerl:abstract(fun Module:F/A)} || {{F, A} = Name, _} <- Stubs]),
     Direct = [{Name, remote_calls(niffy_core:substitute(Remote, Fun))} || {Name, Fun} <- Real],
-    Linkable = without_callers([Name || {Name, Fun} <- Direct, IsBeamOnly(Fun)], Direct),
+    BeamOnly = niffy_transform:nifs(Core) ++ [Name || {Name, Fun} <- Direct, niffy_core:uses_records(Fun)],
+    Linkable = without_callers(BeamOnly, Direct),
     Roots = [Name || Name <- Exports, lists:keymember(Name, 1, Linkable)],
     niffy_core_text:print(Core, Roots, niffy_core:reachable(Roots, Linkable)).
 
@@ -125,5 +125,5 @@ without_callers([], Definitions) ->
     Definitions;
 without_callers(Names, Definitions) ->
     Rest = [Definition || {Name, _} = Definition <- Definitions, not lists:member(Name, Names)],
-    Callers = [Name || {Name, Fun} <- Rest, not ordsets:is_disjoint(lists:sort(Names), niffy_core:free(Fun))],
+    Callers = [Name || {Name, Fun} <- Rest, not ordsets:is_disjoint(lists:usort(Names), niffy_core:free(Fun))],
     without_callers(Callers, Rest).

@@ -54,7 +54,8 @@ loop(Port, State) ->
 answer({start, First, Last}, State) ->
     ok = code:add_pathsa([path(Dir) || Dir <- First]),
     ok = code:add_pathsz([path(Dir) || Dir <- Last]),
-    Tools = [code:lib_dir(compiler) | [M:module_info(md5) || M <- [niffy_library, niffy_core_text, niffy_source]]],
+    Tools = [code:lib_dir(compiler)
+             | [M:module_info(md5) || M <- [niffy_core, niffy_core_text, niffy_library, niffy_source, niffy_transform]]],
     {{list_to_integer(erlang:system_info(otp_release)), erlang:md5(term_to_binary(Tools))}, State};
 answer({open, _}, #state{host = #{unit := Unit}} = State) ->
     opened({ok, Unit, none, []}, State);

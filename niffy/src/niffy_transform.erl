@@ -2,7 +2,7 @@
 %% later. The compile option `{niffy, inert}' turns it off, and `{niffy, Choice}' is for eirc.
 -module(niffy_transform).
 
--export([core_transform/2, is_off/0, is_stub/2, may_be_nif/1]).
+-export([core_transform/2, is_off/0, is_stub/2, nifs/1]).
 
 -export_type([choice/0]).
 
@@ -89,8 +89,9 @@ transform(Core, Tags) ->
     %% Under Elixir the module has a stand-in for the function that routing adds.
     Originals = lists:keydelete({'__niffy__', 0}, 1, niffy_core:definitions(Core)),
     Exports = lists:usort([{'__niffy__', 0}, {'__niffy__', 1} | niffy_core:exports(Core)]),
+    Nifs = nifs(Core),
     Proxies = maps:from_list([{Name, Proxy} || {Name, Fun} <- Originals, not lists:member(Name, Tagged),
-                                               Proxy <- proxy(Name, Fun, Core)]),
+                                               Proxy <- proxy(Name, Fun, module(Core), Nifs)]),
     Reached = niffy_core:reachable(Tagged, [{Name, maps:get(Name, Proxies, Fun)} || {Name, Fun} <- Originals]),
     Waiters = [Name || {Name, Fun} <- Reached, niffy_outline:receives(Fun)],
     Outlined = [{Name, niffy_outline:function(without_nif_start(Fun), Waiters)} || {Name, Fun} <- Reached],
@@ -109,27 +110,33 @@ transform(Core, Tags) ->
                          [{cerl:c_var(Name), Fun} || {Name, Fun} <- Routed]).
 
 %% The VM replaces the bodies of BIFs and NIFs, so native code has to call the real thing.
--spec proxy(name(), cerl:cerl(), cerl:c_module()) -> [cerl:cerl()].
-proxy({Function, Arity} = Name, Fun, Core) ->
+-spec proxy(name(), cerl:cerl(), module(), [name()]) -> [cerl:cerl()].
+proxy({Function, Arity} = Name, Fun, Module, Nifs) ->
     Args = niffy_core:params(Arity),
-    IsBif = erlang:is_builtin(module(Core), Function, Arity),
-    [cerl:update_c_fun(Fun, Args, niffy_core:call(module(Core), Function, Args)) || IsBif] ++
+    IsBif = erlang:is_builtin(Module, Function, Arity),
+    [cerl:update_c_fun(Fun, Args, niffy_core:call(Module, Function, Args)) || IsBif] ++
         [cerl:update_c_fun(Fun, Args, niffy_outline:on_beam(Fun, cerl:c_apply(cerl:c_var(Name), Args)))
-         || not IsBif, may_be_nif(Fun)].
+         || not IsBif, lists:member(Name, Nifs)].
 
--spec may_be_nif(cerl:cerl()) -> boolean().
-may_be_nif(Fun) ->
-    niffy_core:any(fun is_nif_start/1, Fun).
+%% The functions that a NIF may replace: those listed, or else all of a module that loads NIFs.
+-spec nifs(cerl:c_module()) -> [name()].
+nifs(Core) ->
+    Definitions = niffy_core:definitions(Core),
+    Loads = fun(Node) ->
+        cerl:is_c_call(Node) andalso
+            [cerl:concrete(Part) || Part <- [cerl:call_module(Node), cerl:call_name(Node)], cerl:is_c_atom(Part)]
+                =:= [erlang, load_nif]
+    end,
+    case niffy_core:attribute(nifs, Core) of
+        [] -> [Name || lists:any(fun({_, Fun}) -> niffy_core:any(Loads, Fun) end, Definitions), {Name, _} <- Definitions];
+        Listed -> Listed
+    end.
 
--spec is_nif_start(cerl:cerl()) -> boolean().
-is_nif_start(Node) ->
-    niffy_core:is_primop([nif_start], Node).
-
-%% A module that loads NIFs and does not list them has the mark in every function.
+%% From OTP 26, a module that loads NIFs and does not list them has this mark in every function.
 -spec without_nif_start(cerl:cerl()) -> cerl:cerl().
 without_nif_start(Fun) ->
     Drop = fun(Node) ->
-        case is_nif_start(Node) of
+        case niffy_core:is_primop([nif_start], Node) of
             true -> cerl:c_atom(ok);
             false -> Node
         end

@@ -45,7 +45,7 @@ defmodule ErlangTest do
     own = """
     -module(own). -export([f/1]). -niffy([f/1]). -on_load(load/0).
     load() -> erlang:load_nif("./own", 0).
-    seven() -> erlang:nif_error(not_loaded).
+    seven() -> 0.
     f(X) -> X * seven().
     """
 

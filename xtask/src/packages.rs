@@ -16,7 +16,6 @@ pub const TO_BUILD: &[&str] = &[
 ];
 
 pub const TO_TEST: &[&str] = &[
-    "erlang-dev",
     "erlang-dialyzer",
     "erlang-eunit",
     "erlang-tools",
