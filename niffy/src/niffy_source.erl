@@ -46,6 +46,8 @@ open(#{kind := beam, path := Path, name := Name, choice := Choice} = Request) ->
 options(#{choice := Choice, beam := WantsBeam}) ->
     [binary, return, {core_transform, niffy_transform}, {niffy, Choice} | [to_core || not WantsBeam]].
 
+%% The compiler's spec promises a binary, but with to_core it gives a tree.
+-dialyzer({no_match, finish/4}).
 -spec finish(tuple(), fun((Chunks) -> Chunks), unicode:chardata(), string()) -> opened()
     when Chunks :: [{string(), binary()}].
 finish({ok, _, Compiled, _}, Edit, Warnings, Name) ->

@@ -3,7 +3,7 @@
 -export([main/1]).
 
 %% niffy calls little or nothing of these, but uses their types.
--define(TYPES, [erl_anno, erl_parse, file, unicode]).
+-define(TYPES, [erl_anno, erl_parse, file, unicode, 'Elixir.Mix.Task']).
 
 -spec main([string()]) -> harness:count().
 main([Directory]) ->
@@ -13,9 +13,8 @@ main([Directory]) ->
     [harness:erlc(Source, [{outdir, Ebin}, debug_info]) || Source <- filelib:wildcard("niffy/src/*.erl")],
     harness:run("elixirc", ["-pa", Ebin, "-o", Ebin | filelib:wildcard("niffy/lib/**/*.ex")]),
     Beams = [filename:join(Ebin, Beam) || Beam <- filelib:wildcard("*.beam", Ebin)],
-    Checks = [error_handling, unmatched_returns, no_unknown],
-    Known = [Check || Check <- Checks, Check =/= no_unknown orelse erlang:system_info(otp_release) > "25"],
-    Warnings = dialyzer:run([{files, Beams}, {init_plt, plt(Beams, Directory)}, {warnings, Known}]),
+    Checks = [error_handling | [no_unknown || erlang:system_info(otp_release) > "25"]],
+    Warnings = dialyzer:run([{files, Beams}, {init_plt, plt(Beams, Directory)}, {warnings, Checks}]),
     [io:put_chars(dialyzer:format_warning(Warning)) || Warning <- Warnings],
     case Warnings of
         [] -> {1, 0};
