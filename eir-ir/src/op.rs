@@ -198,6 +198,8 @@ ops! {
     Offset(u32) "offset" (Word) -> Word, Pure;
     /// May be true if the term passes the test. It is, if that is proved soon enough.
     IsProved(TypeTest) "is_proved" (Term) -> Bool, Pure;
+    /// Does nothing. The code after it does work again, exactly, so it is always safe to come here.
+    Retreat "retreat" () -> Unit, Writes;
     /// Does nothing, but its block is not cold, though only cold blocks may lead there.
     Warm "warm" () -> Unit, Writes;
     /// Tests the terms' own words: equality with an immediate, or the order of two small integers.

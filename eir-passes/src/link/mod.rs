@@ -1,10 +1,12 @@
 //! Linking: brings in the callees from other modules, and decides for each remote call whether it
 //! becomes operations, a native call or a call into the VM.
 
+mod access;
 mod bifs;
 pub mod funs;
 mod modules;
 mod numeric;
+mod predicates;
 mod protocols;
 pub mod trips;
 

@@ -153,7 +153,7 @@ impl Lowering<'_, '_> {
                     }) => {}
                     Op::PushFrame(_) if always_raises => {}
                     Op::PushFrame(selector) => self.push_frame(selector, &inst.args),
-                    op if op.is_constant() || op == Op::Warm => {}
+                    op if op.is_constant() || matches!(op, Op::Warm | Op::Retreat) => {}
                     op if Some(inst.result) == fused && super::tests::is_test(op) => {}
                     _ => self.lower_inst(inst),
                 }

@@ -305,6 +305,7 @@ impl<'a> Versions<'a> {
         let block = function.add_block(&[]);
         let edge = Edge::new(target, &function.blocks[checkpoint].params);
         (function.blocks[block].end, function.blocks[block].cold) = (Terminator::Jump(edge), true);
+        Builder::new(function, block).op(Op::Retreat, &[]);
         self.retreats.insert((version, checkpoint), block);
         block
     }

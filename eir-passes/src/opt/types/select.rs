@@ -250,7 +250,14 @@ impl Selector<'_, '_> {
             || (comparison == Comparison::Eq
                 && ([left, right].iter().any(|ty| ty.is(ATOM | NIL | BITSTRING))
                     || both(&|ty| ty.is(INTEGER | ATOM | NIL))));
-        let on_words = self.is_word(first) && self.is_word(last) && both(&|ty| ty.is(INTEGER));
+        // To box a word that may be large costs more than to unbox a small integer.
+        let is_wide = |term| !self.scope.ty(term).is_small();
+        let has_words =
+            (self.is_word(first) && self.is_word(last)) || is_wide(first) || is_wide(last);
+        let on_words = has_words
+            && [Range::SIGNED, Range::UNSIGNED]
+                .into_iter()
+                .any(|range| both(&|ty| ty.is_integer_within(range)));
         if !on_words
             && (both(&|ty| ty.is_small())
                 || (is_exact && (left.is_immediate() || right.is_immediate())))
