@@ -21,7 +21,9 @@ impl Backend {
             #[cfg(feature = "llvm")]
             Backend::Llvm => Ok(eir_llvm::emit(program, settings)?),
             #[cfg(not(feature = "llvm"))]
-            Backend::Llvm => anyhow::bail!("this eirc was built without LLVM; use the cranelift back end"),
+            Backend::Llvm => {
+                anyhow::bail!("this eirc was built without LLVM; use the cranelift back end")
+            }
             Backend::Cranelift => Ok(eir_cranelift::emit(program, settings)?),
         }
     }

@@ -95,9 +95,9 @@ fn cause(trip: &Trip, asked: &IndexMap<Atom, Term>) -> Option<(&'static str, &'s
             ("only the BEAM can run a receive, a NIF or a native record", KEEP_OUT)
         }
         (TripReason::Upgradable, _) => (
-            "it must see its module's newest version: this is a tail call by the module's own name, \
-             or the code may wait, in a receive or in a module that is not linked",
-            "make it a local call, or tag a function that does not wait",
+            "it must see its module's newest version: always, for a call by the module's own name, and \
+             otherwise only if that module is reloaded while this code waits",
+            "within one module, make it a local call",
         ),
         (TripReason::TooLarge, _) => (
             "it would bring more code with it than it is worth",

@@ -42,7 +42,7 @@ native(#{companion := Companion, tagged := Tagged, vm_calls := Calls} = Manifest
     Stale = fun(Args) -> call(fall_back, [term(stale), var('Index'), var('Local'), Args]) end,
     Unknown = clause([var('_'), var('_')], remote(erlang, nif_error, [term(badarg)])),
     [function(companion, [clause([], term(Companion))]),
-     function(vm, [vm_clause(Index, Call) || {Index, Call} <- numbered(Calls)] ++ [Unknown]),
+     function(vm, [vm_clause(Index, Call, Manifest) || {Index, Call} <- numbered(Calls)] ++ [Unknown]),
      templates(Manifest)
      | calls(Tagged, Clauses, Stale)].
 
@@ -66,8 +66,8 @@ call_clause(Index, {_, Arity} = Name, #{stamp := Stamp, entries := Entries} = Ma
     clause([term(Stamp), term(Index), var('Local') | vars(Arity)], Body).
 
 -spec if_fresh(expr(), non_neg_integer(), arity(), niffy_companion:manifest()) -> expr().
-if_fresh(Enter, Index, Arity, #{linked := Linked}) ->
-    case [{Module, Md5} || {Module, Md5, changeable} <- Linked] of
+if_fresh(Enter, Index, Arity, Manifest) ->
+    case changeable(Manifest) of
         [] ->
             Enter;
         Modules ->
@@ -75,6 +75,9 @@ if_fresh(Enter, Index, Arity, #{linked := Linked}) ->
             {'case', anno(), call(check_linked, [term(Modules)]),
              [clause([term(ok)], Enter), clause([var('Cause')], Beam)]}
     end.
+
+-spec changeable(niffy_companion:manifest()) -> [{module(), binary()}].
+changeable(#{linked := Linked}) -> [{Module, Md5} || {Module, Md5, changeable} <- Linked].
 
 -spec enter(non_neg_integer(), non_neg_integer(), {atom(), arity()}, niffy_companion:manifest()) ->
           expr().
@@ -123,8 +126,11 @@ template(#{entry := Entry, arity := Arity, has_env := HasEnv}) ->
     Args = [case HasEnv of true -> var('Env'); false -> term([]) end | vars(Arity)],
     {'fun', anno(), {clauses, [clause(vars(Arity), call(start_fun, [term(Entry), tuple(Args)]))]}}.
 
--spec vm_clause(non_neg_integer(), niffy_companion:vm_call()) -> clause().
-vm_clause(Index, Call) ->
+-spec vm_clause(non_neg_integer(), niffy_companion:vm_call(), niffy_companion:manifest()) -> clause().
+vm_clause(Index, {remote, eir, are_links_fresh, 0}, Manifest) ->
+    Check = call(check_linked, [term(changeable(Manifest))]),
+    clause([term(Index), var('_')], {op, anno(), '=:=', Check, term(ok)});
+vm_clause(Index, Call, _) ->
     {Arity, Body} = vm_call(Call),
     clause([term(Index), tuple(lists:duplicate(4, var('_')) ++ vars(Arity))], Body).
 

@@ -52,6 +52,19 @@ defmodule LoadingTest do
     erl!(root, ["1"], ~s[{1, 11} = m:f(1), #{@native}, code:load_abs("2/part"), {1, 21} = m:f(1)])
   end
 
+  test "a callee that is reloaded while a call waits is seen, and is native until then", %{
+    root: root
+  } do
+    erl!(root, ["1"], """
+    Start = fun() -> P = spawn(m, wait, [self()]), receive waiting -> P end end,
+    Trips = fun() -> maps:get(trips, m:'__niffy__'()) end,
+    Before = Trips(), {1, 11} = m:f(1), Before = Trips(),
+    Start() ! go, receive Same -> {1, 10} = Same end,
+    Waiting = Start(), code:load_abs("2/part"),
+    Waiting ! go, receive Changed -> {1, 20} = Changed end
+    """)
+  end
+
   test "when the library cannot be used, BEAM code answers and one warning says why", %{
     root: root
   } do

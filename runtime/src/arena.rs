@@ -157,6 +157,7 @@ impl Arena {
             // SAFETY: the box outlives the context, and its contents do not move.
             counters: unsafe { &*std::ptr::from_ref(&*counters) },
             capacity,
+            are_links_checked: false,
             landing: 0,
         });
         (ctx.abi.young_start, ctx.abi.young_bytes) = (nursery.start, nursery.bytes);

@@ -19,6 +19,7 @@ pub fn enter(env: Env, mode: Mode, entry: Term, owner: Term, args: &[Term]) -> T
     };
     let Some(ctx) = start(env, mode) else { return fault(env) };
     ctx.set_words(args);
+    ctx.are_links_checked = true;
     run(ctx, entry.selector)
 }
 
@@ -27,6 +28,7 @@ pub fn enter(env: Env, mode: Mode, entry: Term, owner: Term, args: &[Term]) -> T
 pub fn resume(env: Env, mode: Mode, frames: Term, result: Term) -> Term {
     let Some(ctx) = start(env, mode) else { return fault(env) };
     ctx.stack.restore(frames);
+    ctx.are_links_checked = false;
     ctx.set_words(&[result]);
     let selector = ctx.stack.top(&mut ctx.abi.sp).unwrap_or(BOTTOM);
     run(ctx, selector)
@@ -36,6 +38,7 @@ pub fn resume(env: Env, mode: Mode, frames: Term, result: Term) -> Term {
 pub fn raise(env: Env, frames: Term, class: Term, reason: Term, origin: Term) -> Term {
     let Some(ctx) = start(env, Mode::Normal) else { return fault(env) };
     ctx.stack.restore(frames);
+    ctx.are_links_checked = false;
     let body = stack::trace_body(ctx, origin);
     let trace = ctx.tuple(&[class, body]);
     ctx.set_words(&[class, reason, trace]);
@@ -129,5 +132,14 @@ fn finish(ctx: &mut Ctx, reply: Term) -> Term {
 export! {
     pub fn self_pid(ctx: &mut Ctx) -> Term {
         ctx.env.pid()
+    }
+
+    pub fn links_checked(ctx: &mut Ctx) -> u64 {
+        ctx.are_links_checked.into()
+    }
+
+    pub fn note_links_checked(ctx: &mut Ctx) -> u64 {
+        ctx.are_links_checked = true;
+        1
     }
 }

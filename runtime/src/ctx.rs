@@ -32,6 +32,8 @@ pub struct Ctx {
     pub counters: &'static Counters,
     /// The most bytes that a slice may keep in the stack and the older generation.
     pub capacity: usize,
+    /// The companion checks the linked modules before a call, but not before it resumes one.
+    pub are_links_checked: bool,
     /// The machine stack pointer to go back to if a helper panics.
     pub landing: usize,
 }

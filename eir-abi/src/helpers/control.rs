@@ -12,5 +12,8 @@ helpers! {
     TRACE = Allocates trace(Word, Term, Term) -> Term;
     /// `(cons, tail)`: sets the tail of a cell that is no longer young, unless it is in the process heap.
     LINK = Mutates link(Term, Term) -> Bool;
+    /// Whether the linked modules have been found current since the VM last had control.
+    LINKS_CHECKED = Mutates links_checked() -> Bool;
+    NOTE_LINKS_CHECKED = Mutates note_links_checked() -> Bool;
     SELF = Allocates self_pid() -> Term;
 }

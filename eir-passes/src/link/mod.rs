@@ -3,6 +3,7 @@
 
 mod access;
 mod bifs;
+mod freshness;
 pub mod funs;
 mod modules;
 mod numeric;
@@ -27,8 +28,8 @@ pub struct Linker<'a> {
     modules: Modules<'a>,
     bifs: FxHashMap<Mfa, &'static Bif>,
     release: eir_abi::layout::Release,
-    /// Whether to link modules that may be reloaded.
-    links_changeable: bool,
+    /// Whether calls to modules that may be reloaded must see that in the middle of a native call.
+    guards_changeable: bool,
     /// Whether the user's own code may wait, and so see such a module reloaded in the middle of a call.
     may_wait: bool,
     /// Whether the program makes streams, or has types of its own that are enumerable.
@@ -71,7 +72,7 @@ impl<'a> Linker<'a> {
             modules: Modules::new(job.module, job.program, library),
             bifs: rows.map(|bif| (Mfa::new(bif.module, bif.name, bif.arity.into()), bif)).collect(),
             release: job.options.release,
-            links_changeable: true,
+            guards_changeable: false,
             may_wait: false,
             has_other_enumerables: false,
             used_modules: IndexSet::new(),
@@ -98,8 +99,8 @@ impl<'a> Linker<'a> {
             let used = self.used_modules.clone();
             let changeable = used.into_iter().any(|module| !self.modules.is_fixed(module));
             // Both are known only now, and either means starting again.
-            if self.links_changeable && self.may_wait && changeable {
-                self.links_changeable = false;
+            if !self.guards_changeable && self.may_wait && changeable {
+                self.guards_changeable = true;
             } else if !self.has_other_enumerables && self.finds_other_enumerables() {
                 self.has_other_enumerables = true;
             } else {
@@ -231,11 +232,22 @@ impl<'a> Linker<'a> {
                 self.native_target(mfa)
             };
             match target {
+                Ok(name) if self.needs_guard(name) => {
+                    self.reasons.insert(mfa, TripReason::Upgradable);
+                    freshness::guard(function, block, mfa, name);
+                }
                 Ok(name) => set_callee(function, block, Callee::Function(name)),
                 Err(reason) => self.call_vm(function, block, mfa, caller, reason),
             }
         }
         tidy(function);
+    }
+
+    fn needs_guard(&mut self, callee: FuncName) -> bool {
+        let module = callee.mfa.module;
+        self.guards_changeable
+            && !self.modules.is_fixed(module)
+            && self.modules.protocol(module).is_none()
     }
 
     fn expand_all(&mut self, function: &mut Function, wanted: impl Fn(Block, Callee) -> bool) {
@@ -275,7 +287,8 @@ impl<'a> Linker<'a> {
     }
 
     fn check_linkable(&mut self, mfa: Mfa) -> Result<(), TripReason> {
-        if !self.links_changeable && !self.modules.is_fixed(mfa.module) {
+        // The companion cannot tell which version of its own module is the newest.
+        if self.guards_changeable && mfa.module == self.modules.root {
             return Err(TripReason::Upgradable);
         }
         self.modules.check_export(mfa)

@@ -19,7 +19,7 @@ impl Site<'_> {
                 self.b.op(Op::BoxFloat, &[float])
             }
             (("erlang", how @ ("trunc" | "round" | "floor" | "ceil")), &[number]) => {
-                self.to_integer(how, number)
+                self.whole_number(how, number)
             }
             // On a tie, both give their first argument.
             (("erlang", which @ ("min" | "max")), &[first, second]) => {
@@ -60,7 +60,7 @@ impl Site<'_> {
         self.b.op(Op::Float(value.to_bits()), &[])
     }
 
-    fn to_integer(&mut self, how: &str, number: Value) -> Value {
+    fn whole_number(&mut self, how: &str, number: Value) -> Value {
         let is_integer = self.is(TypeTest::Integer, number);
         self.finish_if(is_integer, number);
         self.check_type(TypeTest::Float, number);

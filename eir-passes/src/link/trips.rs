@@ -32,6 +32,7 @@ impl Linker<'_> {
         let trips = calls(function).filter_map(|(block, call)| {
             let Callee::Vm(request) = call.callee else { return None };
             let reason = match request {
+                _ if request == super::freshness::check() => return None,
                 _ if doomed[block] => TripReason::Error,
                 VmCall::Remote(mfa) => self.reasons.get(&mfa).copied().unwrap_or(TripReason::Error),
                 VmCall::Apply(_) if defs.op(call.args[0]).is_some_and(funs::is_on_beam) => {

@@ -24,7 +24,8 @@ impl Lowering<'_, '_> {
     pub(super) fn branch_on(&mut self, condition: Value, yes: Block, no: Block) {
         match self.defs.get(condition) {
             Some((op, args)) if self.words[condition].is_none() && is_test(op) => {
-                self.test(op, &args.to_vec(), yes, no);
+                let args = eir_ir::Args::from(args);
+                self.test(op, &args, yes, no);
             }
             _ => {
                 let condition = self.get(condition);

@@ -141,7 +141,7 @@ impl Scope {
     fn assume_failed(&mut self, value: Value, failed: bool) {
         self.narrow(value, self.ty(value).only(if failed { FAIL } else { TERM }));
         if let (false, Some((Op::Arith(op), args))) = (failed, self.defs.get(value)) {
-            for arg in args.to_vec() {
+            for arg in eir_ir::Args::from(args) {
                 self.narrow(
                     arg,
                     self.ty(arg).only(if takes_floats(op) { NUMBER } else { INTEGER }),
