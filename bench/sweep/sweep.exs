@@ -1,6 +1,6 @@
 # Times everyday library calls from tagged functions beside the JIT. `cargo xtask sweep` runs it as
 #
-#     elixir sweep.exs EIRC DIRECTORY [PART OF A NAME]...
+#     elixir sweep.exs EIRC DIRECTORY SIZE,... [PART OF A NAME]...
 
 Code.require_file("inputs.exs", __DIR__)
 
@@ -54,6 +54,8 @@ defmodule Sweep.Case do
     end
   end
 
+  defp title({:|>, _, [call, _]}), do: title(call) <> " to a binary,"
+
   defp title({callee, _, arguments}) do
     "#{Macro.to_string({callee, [], []}) |> String.trim_trailing("()")}/#{length(arguments)}"
   end
@@ -106,14 +108,14 @@ defmodule Sweep do
 
   alias Sweep.{Case, Clock, Inputs}
 
-  @sizes [10, 1000, 100_000]
   @sample_nanoseconds 2_000_000
   @samples 5
 
   @type timing :: %{size: pos_integer, beam: float, native: float, trips: non_neg_integer}
 
   @spec main([String.t()]) :: no_return
-  def main([eirc, directory | wanted]) do
+  def main([eirc, directory, sizes | wanted]) do
+    sizes = sizes |> String.split(",") |> Enum.map(&String.to_integer/1)
     File.rm_rf!(Path.join(directory, "native"))
     File.mkdir_p!(directory)
     Clock.load(directory)
@@ -122,10 +124,10 @@ defmodule Sweep do
     cases = Case.build(cases, eirc, directory)
 
     headings =
-      for size <- @sizes, do: pad("#{size}: JIT ns", 16) <> pad("gain", 8) <> pad("trips", 7)
+      for size <- sizes, do: pad("#{size}: JIT ns", 16) <> pad("gain", 8) <> pad("trips", 7)
 
     IO.puts([String.pad_trailing("", 44) | headings])
-    results = Enum.map(cases, &run/1)
+    results = Enum.map(cases, &run(&1, sizes))
     gains = for {timings, _} <- results, timing <- timings, do: :math.log(gain(timing))
     misses = Enum.count(results, fn {_, missed?} -> missed? end)
     mean = Float.round(:math.exp(Enum.sum(gains) / length(gains)), 2)
@@ -133,10 +135,10 @@ defmodule Sweep do
     System.halt(0)
   end
 
-  @spec run(Case.t()) :: {[timing], boolean}
-  defp run(one) do
+  @spec run(Case.t(), [pos_integer]) :: {[timing], boolean}
+  defp run(one, sizes) do
     timings =
-      for size <- @sizes, do: Task.await(Task.async(fn -> measure(one, size) end), :infinity)
+      for size <- sizes, do: Task.await(Task.async(fn -> measure(one, size) end), :infinity)
 
     columns =
       for timing <- timings do
@@ -150,7 +152,7 @@ defmodule Sweep do
   end
 
   @spec misses?(Case.t(), timing) :: boolean
-  defp misses?(_, %{size: 10} = timing), do: timing.native > timing.beam + 50
+  defp misses?(_, timing) when timing.size < 1000, do: timing.native > timing.beam + 50
   defp misses?(%{walk?: true}, timing), do: gain(timing) < 0.75
 
   defp misses?(%{name: name}, timing),

@@ -26,7 +26,7 @@ group(_, Groups, _, _) ->
 'Elixir.Enum:into'(Enum, []) ->
     'Elixir.Enum:to_list'(Enum);
 'Elixir.Enum:into'(Enum, ?SET(Members) = Set) when is_map(Members) ->
-    case if is_list(Enum) -> Enum; true -> items(Enum, listed) end of
+    case if is_list(Enum) -> Enum; true -> shared_items(Enum, listed) end of
         Items when length(Items) >= 0 -> Set#{map := with_members(Members, Items)};
         _ -> eir:library('Elixir.Enum', into, [Enum, Set])
     end;
@@ -85,7 +85,7 @@ collect(Enum, Target, Fun) ->
 -spec 'Elixir.Map:new'(term()) -> map().
 'Elixir.Map:new'(Map) when ?IS_PLAIN_MAP(Map) -> Map;
 'Elixir.Map:new'(Enum) ->
-    case if is_list(Enum) -> Enum; true -> items(Enum, listed) end of
+    case if is_list(Enum) -> Enum; true -> shared_items(Enum, listed) end of
         none -> eir:library('Elixir.Map', new, [Enum]);
         Items -> maps:from_list(Items)
     end.
@@ -132,8 +132,10 @@ with_members(Members, Items) -> merged(Members, maps:from_keys(Items, [])).
 'Elixir.MapSet:member?'(Other, Item) -> ?OF_SETS('member?', [Other, Item]).
 
 -spec 'Elixir.MapSet:put'(term(), term()) -> map().
-'Elixir.MapSet:put'(?SET(Members) = Set, Item) when is_map(Members) -> Set#{map := Members#{Item => []}};
-'Elixir.MapSet:put'(Other, Item) -> ?OF_SETS(put, [Other, Item]).
+'Elixir.MapSet:put'(?SET(Members) = Set, Item) when is_map(Members) ->
+    Set#{map := Members#{Item => []}};
+'Elixir.MapSet:put'(Other, Item) ->
+    ?OF_SETS(put, [Other, Item]).
 
 -spec 'Elixir.MapSet:delete'(term(), term()) -> map().
 'Elixir.MapSet:delete'(?SET(Members) = Set, Item) when is_map(Members) ->

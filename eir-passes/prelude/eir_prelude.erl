@@ -13,6 +13,8 @@
 %%   eir:rarely()              marks the code after it as seldom run
 %%
 %% M, F and the length of Args must be literal.
+%%
+%% A function whose name starts with `shared_' is never inlined or specialised.
 -module(eir_prelude).
 -compile([export_all, nowarn_export_all]).
 
@@ -26,3 +28,4 @@
 -include("collections.hrl").
 -include("strings.hrl").
 -include("numbers.hrl").
+-include("stdlib.hrl").

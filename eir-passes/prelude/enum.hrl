@@ -45,7 +45,7 @@ reduce_while(At, End, _, Acc, _) ->
 'Elixir.Enum:count'(List) when is_list(List) ->
     length(List);
 'Elixir.Enum:count'(Enum) ->
-    case item_count(Enum) of
+    case shared_item_count(Enum) of
         none -> eir:library('Elixir.Enum', count, [Enum]);
         Count -> Count
     end.
@@ -54,7 +54,7 @@ reduce_while(At, End, _, Acc, _) ->
 'Elixir.Enum:empty?'(List) when is_list(List) ->
     List =:= [];
 'Elixir.Enum:empty?'(Enum) ->
-    case item_count(Enum) of
+    case shared_item_count(Enum) of
         none -> eir:library('Elixir.Enum', 'empty?', [Enum]);
         Count -> Count =:= 0
     end.
@@ -154,7 +154,7 @@ holds_for_all(At, End, _, _) ->
 -spec find(term(), term(), integer(), term(), term(), fun((_, _, _) -> term())) -> term().
 find(At, End, Step, Default, Fun, Answer) -> find(At, End, Step, 0, Default, Fun, Answer).
 
--spec find(term(), term(), integer(), integer(), term(), term(), fun((_, _, _) -> term())) -> term().
+-spec find(term(), term(), integer(), integer(), term(), term(), fun((_, _, _) -> _)) -> term().
 find(At, End, Step, Index, Default, Fun, Answer) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     case Fun(Item) of
@@ -209,20 +209,23 @@ find(At, End, _, _, Default, _, _) ->
         _ -> eir:library('Elixir.Enum', 'fetch!', [Enum, Index])
     end.
 
-%% A list that starts with the item at `Index', if there is one. Any other term if the call is unusual.
+%% A list that starts with the item at `Index', if there is one. No list if the call is unusual.
 -spec items_from(term(), term()) -> term().
-items_from(List, Index) when is_list(List), is_integer(Index), Index >= 0 -> drop_cells(List, Index);
-items_from(Enum, Index) when is_integer(Index) -> counted_items_from(Enum, Index);
-items_from(_, _) -> none.
+items_from(List, Index) when is_list(List), is_integer(Index), Index >= 0 ->
+    drop_cells(List, Index);
+items_from(Enum, Index) when is_integer(Index) ->
+    shared_counted_items_from(Enum, Index);
+items_from(_, _) ->
+    none.
 
--spec counted_items_from(term(), integer()) -> term().
-counted_items_from(Enum, Index) ->
-    case if is_list(Enum) -> length(Enum); true -> item_count(Enum) end of
+-spec shared_counted_items_from(term(), integer()) -> term().
+shared_counted_items_from(Enum, Index) ->
+    case if is_list(Enum) -> length(Enum); true -> shared_item_count(Enum) end of
         none -> none;
         Count when Index >= Count; Index < -Count -> [];
         Count ->
             Position = if Index < 0 -> Index + Count; true -> Index end,
-            case if is_list(Enum) -> {Enum, [], 0}; true -> cursor(Enum, listed) end of
+            case if is_list(Enum) -> {Enum, [], 0}; true -> shared_cursor(Enum, listed) end of
                 {List, [], _} -> drop_cells(List, Position);
                 {First, _, Step} -> [First + Position * Step]
             end

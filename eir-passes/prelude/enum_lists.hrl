@@ -180,7 +180,8 @@ first_cells(_, _) -> [].
 
 -spec 'Elixir.Enum:drop'(term(), term()) -> term().
 'Elixir.Enum:drop'(Enum, Count) ->
-    ?WHOLE_LIST(drop, [Enum, Count], folded, (is_integer(Count) andalso (Count > 0 orelse is_list(Enum))),
+    ?WHOLE_LIST(drop, [Enum, Count], folded,
+                (is_integer(Count) andalso (Count > 0 orelse is_list(Enum))),
                 if
                     Count >= 0 -> drop_items(Items, Count);
                     true -> first_cells(Items, length(Items) + Count)
@@ -195,7 +196,10 @@ drop_items(Tail, _) -> ?ENDED(Tail, [], []).
 'Elixir.Enum:split'(Enum, Count) ->
     ?WHOLE_LIST(split, [Enum, Count], folded, is_integer(Count),
                 begin
-                    Front = if Count >= 0 -> Count; true -> length('Elixir.Enum:reverse'(Items)) + Count end,
+                    Front = if
+                        Count >= 0 -> Count;
+                        true -> length('Elixir.Enum:reverse'(Items)) + Count
+                    end,
                     {first_cells(Items, Front), drop_items(Items, max(Front, 0))}
                 end).
 
@@ -295,14 +299,18 @@ runs(Tail, Start, _, _, _) ->
 'Elixir.Enum:zip'(Left, Right) when is_list(Left), is_list(Right) ->
     zip_lists(Left, Right, fun(A, B) -> {A, B} end);
 'Elixir.Enum:zip'(Left, Right) ->
-    case zip_others(Left, Right) of
+    case shared_zip(Left, Right) of
         none -> eir:library('Elixir.Enum', zip, [Left, Right]);
         Pairs -> Pairs
     end.
 
 -spec 'Elixir.Enum:zip_with'(term(), term(), term()) -> list().
 'Elixir.Enum:zip_with'(Left, Right, Fun) ->
-    case if is_list(Left), is_list(Right) -> {Left, Right}; true -> equal_fronts(Left, Right) end of
+    Both = if
+        is_list(Left), is_list(Right) -> {Left, Right};
+        true -> shared_equal_fronts(Left, Right)
+    end,
+    case Both of
         {Lefts, Rights} when is_function(Fun, 2) -> zip_lists(Lefts, Rights, Fun);
         _ -> eir:library('Elixir.Enum', zip_with, [Left, Right, Fun])
     end.
@@ -316,16 +324,16 @@ zip_lists(As, Bs, _) when As =:= []; Bs =:= [] ->
 zip_lists(As, Bs, _) ->
     eir:fail('Elixir.Enum', zip, [[nil | As], [nil | Bs]]).
 
--spec zip_others(term(), term()) -> list() | none.
-zip_others(Left, Right) ->
-    case equal_fronts(Left, Right) of
+-spec shared_zip(term(), term()) -> list() | none.
+shared_zip(Left, Right) ->
+    case shared_equal_fronts(Left, Right) of
         {Lefts, Rights} -> zip_lists(Lefts, Rights, fun(A, B) -> {A, B} end);
         none -> none
     end.
 
 %% Both as lists, of which a range's is no longer than the other.
--spec equal_fronts(term(), term()) -> {list(), list()} | none.
-equal_fronts(Left, Right) ->
+-spec shared_equal_fronts(term(), term()) -> {list(), list()} | none.
+shared_equal_fronts(Left, Right) ->
     case {proper_count(Left), proper_count(Right)} of
         {A, B} when A =:= none; B =:= none -> none;
         {A, B} -> {front_of(Left, min(A, B)), front_of(Right, min(A, B))}
@@ -333,13 +341,13 @@ equal_fronts(Left, Right) ->
 
 -spec proper_count(term()) -> non_neg_integer() | none.
 proper_count(List) when length(List) >= 0 -> length(List);
-proper_count(Enum) -> item_count(Enum).
+proper_count(Enum) -> shared_item_count(Enum).
 
 -spec front_of(term(), non_neg_integer()) -> list().
 front_of(List, _) when is_list(List) ->
     List;
 front_of(Enum, Count) ->
-    case cursor(Enum, listed) of
+    case shared_cursor(Enum, listed) of
         {List, [], _} -> List;
         {First, _, Step} -> count_up(First, First + Count * Step, Step)
     end.
@@ -392,7 +400,7 @@ seconds(_) -> [].
 'Elixir.Enum:sort'(List) when is_list(List) ->
     lists:sort(List);
 'Elixir.Enum:sort'(Enum) ->
-    case sorted_plainly(Enum) of
+    case shared_sorted_plainly(Enum) of
         none -> eir:library('Elixir.Enum', sort, [Enum]);
         Sorted -> Sorted
     end.
@@ -408,7 +416,7 @@ seconds(_) -> [].
         custom ->
             eir:library('Elixir.Enum', sort, [Enum, Sorter]);
         Direction ->
-            case sorted_plainly(Enum) of
+            case shared_sorted_plainly(Enum) of
                 none -> eir:library('Elixir.Enum', sort, [Enum, Sorter]);
                 Sorted when Direction =:= asc -> Sorted;
                 Sorted -> lists:reverse(Sorted, [])
@@ -431,10 +439,10 @@ comparer({asc, Module}) when is_atom(Module) -> fun(A, B) -> Module:compare(A, B
 comparer({desc, Module}) when is_atom(Module) -> fun(A, B) -> Module:compare(A, B) =/= lt end;
 comparer(_) -> none.
 
-%% In ascending order, if there is only one such. Versions of the library differ on where 1 and 1.0 go.
--spec sorted_plainly(term()) -> list() | none.
-sorted_plainly(Enum) ->
-    case if is_list(Enum) -> Enum; true -> items(Enum, listed) end of
+%% In ascending order, if there is only one such. Versions differ on where 1 and 1.0 go.
+-spec shared_sorted_plainly(term()) -> list() | none.
+shared_sorted_plainly(Enum) ->
+    case if is_list(Enum) -> Enum; true -> shared_items(Enum, listed) end of
         [_ | _] = Items ->
             case sorted_by(?WHOLE, Items) of
                 unsorted -> none;
@@ -456,7 +464,8 @@ are_ties_exact(_) -> true.
 -spec 'Elixir.Enum:sort_by'(term(), term(), term()) -> list().
 'Elixir.Enum:sort_by'(Enum, Fun, Sorter) ->
     Comparer = comparer(Sorter),
-    ?WHOLE_LIST(sort_by, [Enum, Fun, Sorter], folded, (is_function(Fun, 1) andalso Comparer =/= none),
+    ?WHOLE_LIST(sort_by, [Enum, Fun, Sorter], folded,
+                (is_function(Fun, 1) andalso Comparer =/= none),
                 begin
                     Keyed = keyed(Items, Fun),
                     case direction(Sorter) of

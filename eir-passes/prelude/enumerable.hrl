@@ -45,7 +45,7 @@
         {true, ?RANGE(First, Last, By)} when ?IS_RANGE(First, Last, By) ->
             At = First, End = range_end(First, Last, By), Step = By;
         _ ->
-            {At, End, Step} = cursor(Enum, Order)
+            {At, End, Step} = shared_cursor(Enum, Order)
     end,
     if
         Step =/= none, Guard -> Loop;
@@ -54,27 +54,28 @@
 
 %% The same for a `Body' that wants all of `Enum' as the list `Items'.
 -define(WHOLE_LIST(Name, Args, Order, Guard, Body),
-    case if is_list(Enum) -> Enum; true -> items(Enum, Order) end of
+    case if is_list(Enum) -> Enum; true -> shared_items(Enum, Order) end of
         Items when Items =/= none, Guard -> Body;
         _ -> eir:library('Elixir.Enum', Name, Args)
     end).
 
--spec cursor(term(), folded | listed) -> {list() | integer(), [] | integer(), integer() | none}.
-cursor(?RANGE(First, Last, Step), _) when ?IS_RANGE(First, Last, Step) ->
+-spec shared_cursor(term(), folded | listed) ->
+    {list() | integer(), [] | integer(), integer() | none}.
+shared_cursor(?RANGE(First, Last, Step), _) when ?IS_RANGE(First, Last, Step) ->
     {First, range_end(First, Last, Step), Step};
-cursor(?SET(Members), _) when is_map(Members) ->
+shared_cursor(?SET(Members), _) when is_map(Members) ->
     {maps:keys(Members), [], 0};
-cursor(Map, Order) when ?IS_PLAIN_MAP(Map) ->
+shared_cursor(Map, Order) when ?IS_PLAIN_MAP(Map) ->
     case Order of
         folded when map_size(Map) > 32 -> {entry_pairs(next_entries(0, Map)), [], 0};
         _ -> {list_pairs(Map, 0, []), [], 0}
     end;
-cursor(_, _) ->
+shared_cursor(_, _) ->
     {[], [], none}.
 
--spec items(term(), folded | listed) -> list() | none.
-items(Enum, Order) ->
-    case cursor(Enum, Order) of
+-spec shared_items(term(), folded | listed) -> list() | none.
+shared_items(Enum, Order) ->
+    case shared_cursor(Enum, Order) of
         {_, _, none} -> none;
         {List, _, _} when is_list(List) -> List;
         {First, End, Step} -> count_up(First, End, Step)
@@ -82,11 +83,11 @@ items(Enum, Order) ->
 
 -spec range_end(integer(), integer(), integer()) -> integer().
 range_end(First, Last, 1) -> max(First, Last + 1);
-range_end(First, Last, Step) -> stepped_end(First, Last, Step).
+range_end(First, Last, Step) -> shared_stepped_end(First, Last, Step).
 
--spec stepped_end(integer(), integer(), integer()) -> integer().
-stepped_end(First, Last, Step) when Step > 0, First > Last; Step < 0, First < Last -> First;
-stepped_end(First, Last, Step) -> First + ((Last - First) div Step + 1) * Step.
+-spec shared_stepped_end(integer(), integer(), integer()) -> integer().
+shared_stepped_end(First, Last, Step) when Step > 0, First > Last; Step < 0, First < Last -> First;
+shared_stepped_end(First, Last, Step) -> First + ((Last - First) div Step + 1) * Step.
 
 -spec count_up(integer(), integer(), integer()) -> [integer()].
 count_up(End, End, _) -> [];
@@ -98,12 +99,12 @@ entry_pairs([Path | Map]) -> entry_pairs(next_entries(Path, Map));
 entry_pairs(_) -> [].
 
 %% How many items a range, a set or a map has.
--spec item_count(term()) -> non_neg_integer() | none.
-item_count(?RANGE(First, Last, Step)) when ?IS_RANGE(First, Last, Step) ->
-    (stepped_end(First, Last, Step) - First) div Step;
-item_count(?SET(Members)) when is_map(Members) ->
+-spec shared_item_count(term()) -> non_neg_integer() | none.
+shared_item_count(?RANGE(First, Last, Step)) when ?IS_RANGE(First, Last, Step) ->
+    (shared_stepped_end(First, Last, Step) - First) div Step;
+shared_item_count(?SET(Members)) when is_map(Members) ->
     map_size(Members);
-item_count(Map) when ?IS_PLAIN_MAP(Map) ->
+shared_item_count(Map) when ?IS_PLAIN_MAP(Map) ->
     map_size(Map);
-item_count(_) ->
+shared_item_count(_) ->
     none.

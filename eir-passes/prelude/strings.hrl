@@ -2,6 +2,7 @@
 %% characters are settled here, and the VM is asked about each of the others.
 
 -define(OF_STRINGS(Name, Args), eir:rarely(), eir:vm('Elixir.String', Name, Args)).
+-define(EACH_BYTE(Byte), (Byte * 16#01010101010101)).
 -define(IS_ASCII_SPACE(Byte), Byte =:= $\s; Byte >= $\t, Byte =< $\r).
 
 %%% Graphemes
@@ -13,6 +14,7 @@
             <<A/utf8, Rest/binary>> ->
                 is_grapheme(A, case Rest of <<B/utf8, _/binary>> -> B; <<>> -> 0; _ -> none end)
                     andalso [A | Rest];
+            [A | <<B/utf8, _/binary>>] -> is_grapheme(A, B) andalso Text;
             [A, B | _] -> is_grapheme(A, B) andalso Text;
             [A] -> is_grapheme(A, 0) andalso Text;
             _ -> (Text =:= [] orelse Text =:= <<>>) andalso []
@@ -35,11 +37,11 @@ stands_alone(Char) -> eir:stands_alone(Char) =:= true.
 grapheme_end(String, Start) ->
     case String of
         <<_:Start/binary, A, B, _/binary>> when A bor B < 128, A =/= $\r -> Start + 1;
-        _ -> Start + (grapheme_size(String, Start) band (1 bsl 48 - 1))
+        _ -> Start + (shared_grapheme_size(String, Start) band (1 bsl 48 - 1))
     end.
 
--spec grapheme_size(binary(), non_neg_integer()) -> pos_integer().
-grapheme_size(String, Start) ->
+-spec shared_grapheme_size(binary(), non_neg_integer()) -> pos_integer().
+shared_grapheme_size(String, Start) ->
     case String of
         <<_:Start/binary, "\r\n", _/binary>> ->
             2;
@@ -65,7 +67,7 @@ skip_graphemes(String, Start, Count) ->
         %% Seven bytes of ASCII with no CR, of which the last may yet be joined by what follows.
         <<_:Start/binary, Bytes:56, _/binary>> when
             Count >= 6,
-            (Bytes bor ((Bytes bxor 16#0D0D0D0D0D0D0D) - 16#01010101010101)) band 16#80808080808080 =:= 0
+            (Bytes bor ((Bytes bxor ?EACH_BYTE($\r)) - ?EACH_BYTE(1))) band ?EACH_BYTE(128) =:= 0
         ->
             skip_graphemes(String, Start + 6, Count - 6);
         _ when Count > 0, Start < byte_size(String) ->
@@ -112,9 +114,12 @@ piece(String, Start, End) when End =:= Start + 1 -> <<(binary:at(String, Start))
 piece(String, Start, End) -> binary_part(String, Start, End - Start).
 
 -spec 'Elixir.String:next_grapheme'(term()) -> term().
-'Elixir.String:next_grapheme'(<<>>) -> nil;
-'Elixir.String:next_grapheme'(String) when is_binary(String) -> split_binary(String, grapheme_end(String, 0));
-'Elixir.String:next_grapheme'(Other) -> eir:fail('Elixir.String', next_grapheme, [Other]).
+'Elixir.String:next_grapheme'(<<>>) ->
+    nil;
+'Elixir.String:next_grapheme'(String) when is_binary(String) ->
+    split_binary(String, grapheme_end(String, 0));
+'Elixir.String:next_grapheme'(Other) ->
+    eir:fail('Elixir.String', next_grapheme, [Other]).
 
 -spec 'Elixir.String:first'(term()) -> term().
 'Elixir.String:first'(String) when is_binary(String) -> grapheme_at(String, 0);
@@ -139,8 +144,10 @@ piece(String, Start, End) -> binary_part(String, Start, End - Start).
     end.
 
 -spec grapheme_at(binary(), non_neg_integer()) -> binary() | nil.
-grapheme_at(String, Start) when Start < byte_size(String) -> piece(String, Start, grapheme_end(String, Start));
-grapheme_at(_, _) -> nil.
+grapheme_at(String, Start) when Start < byte_size(String) ->
+    piece(String, Start, grapheme_end(String, Start));
+grapheme_at(_, _) ->
+    nil.
 
 -spec from_front(binary(), integer()) -> integer().
 from_front(String, Index) when Index < 0 -> 'Elixir.String:length'(String) + Index;
@@ -182,15 +189,14 @@ slice(String, First, Count) ->
 
 -spec 'Elixir.String:reverse'(term()) -> binary().
 'Elixir.String:reverse'(String) ->
-    case 'Elixir.String:valid?'(if is_binary(String) -> String; true -> <<255>> end) of
-        true when byte_size(String) > 0 -> reversed_text(String);
-        true -> String;
+    case is_binary(String) andalso 'Elixir.String:valid?'(String) of
+        true -> reversed_text(String);
         false -> ?OF_STRINGS(reverse, [String])
     end.
 
 -spec reversed_text(binary()) -> binary().
 reversed_text(String) ->
-    case unicode:bin_is_7bit(String) andalso binary:match(String, <<"\r\n">>) =:= nomatch of
+    case is_plain(String) of
         true -> reversed_bytes(String, byte_size(String), <<>>);
         false -> iolist_to_binary(lists:reverse(graphemes(String, 0, []), []))
     end.
@@ -244,11 +250,13 @@ filler(_, _, _) ->
     none.
 
 -spec 'Elixir.String:trim'(term()) -> binary().
-'Elixir.String:trim'(String) when is_binary(String) ->
+'Elixir.String:trim'(String) when is_binary(String) -> trimmed(String);
+'Elixir.String:trim'(Other) -> eir:fail('Elixir.String', trim, [Other]).
+
+-spec trimmed(binary()) -> binary().
+trimmed(String) ->
     Start = after_spaces(String, 0),
-    binary_part(String, Start, before_spaces(String, Start, byte_size(String)) - Start);
-'Elixir.String:trim'(Other) ->
-    eir:fail('Elixir.String', trim, [Other]).
+    binary_part(String, Start, before_spaces(String, Start, byte_size(String)) - Start).
 
 -spec 'Elixir.String:trim_leading'(term()) -> binary().
 'Elixir.String:trim_leading'(String) when is_binary(String) ->
@@ -269,7 +277,7 @@ after_spaces(String, Start) ->
         <<_:Start/binary, Byte, _/binary>> when ?IS_ASCII_SPACE(Byte) ->
             after_spaces(String, Start + 1);
         <<_:Start/binary, Byte, _/binary>> when Byte >= 128 ->
-            case wide_space(String, Start) of
+            case shared_wide_space(String, Start) of
                 0 -> Start;
                 Size -> after_spaces(String, Start + Size)
             end;
@@ -285,7 +293,7 @@ before_spaces(String, Start, End) when End > Start ->
         Byte when Byte < 128 ->
             End;
         _ ->
-            case {wide_space(String, End - 2), wide_space(String, End - 3)} of
+            case {shared_wide_space(String, End - 2), shared_wide_space(String, End - 3)} of
                 {2, _} -> before_spaces(String, Start, End - 2);
                 {_, 3} -> before_spaces(String, Start, End - 3);
                 _ -> End
@@ -295,8 +303,8 @@ before_spaces(_, _, End) ->
     End.
 
 %% The size of the space beyond ASCII that starts at this byte, or 0.
--spec wide_space(binary(), integer()) -> 0 | 2 | 3.
-wide_space(String, Start) ->
+-spec shared_wide_space(binary(), integer()) -> 0 | 2 | 3.
+shared_wide_space(String, Start) ->
     case String of
         <<_:Start/binary, Char/utf8, _/binary>> when Char =:= 16#85; Char =:= 16#A0 -> 2;
         <<_:Start/binary, Char/utf8, _/binary>> when
@@ -339,10 +347,15 @@ pieces(String, Pattern, Flags, Options) ->
 
 -spec 'Elixir.String:replace'(term(), term(), term()) -> term().
 'Elixir.String:replace'(String, Pattern, New) ->
-    case is_binary(New) andalso ?IS_PATTERN(Pattern) andalso search(String, Pattern, ?PIECES, []) of
-        [_] -> String;
+    Replaced = replaced(String, Pattern, New, ?PIECES),
+    ?OR_VM(Replaced, 'Elixir.String', replace, [String, Pattern, New]).
+
+-spec replaced(term(), term(), term(), 0..7) -> binary() | failed.
+replaced(Subject, Pattern, New, Flags) ->
+    case is_binary(New) andalso search(Subject, Pattern, Flags, []) of
+        [_] -> Subject;
         [First | Pieces] -> iolist_to_binary([First | each_after(New, Pieces)]);
-        _ -> eir:vm('Elixir.String', replace, [String, Pattern, New])
+        _ -> failed
     end.
 
 -spec each_after(binary(), [binary()]) -> [binary()].
@@ -352,4 +365,5 @@ each_after(_, _) -> [].
 %%% Conversion
 
 -spec 'Elixir.List:to_string'(term()) -> term().
-'Elixir.List:to_string'(List) -> ?OR_VM(join_list(List, ?UNICODE), 'Elixir.List', to_string, [List]).
+'Elixir.List:to_string'(List) ->
+    ?OR_VM(join_list(List, ?UNICODE), 'Elixir.List', to_string, [List]).

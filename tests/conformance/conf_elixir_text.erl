@@ -70,10 +70,13 @@ split(S, Pattern, Options) -> ?STRING:split(S, Pattern, Options).
 -spec replace(_, _, _) -> term().
 replace(S, Pattern, New) -> ?STRING:replace(S, Pattern, New).
 -spec round_all(_, _) -> term().
-round_all(Floats, Places) -> [<<('Elixir.Float':round(Float, Places))/float>> || Float <- Floats].
+round_all(Floats, Places) ->
+    [<<('Elixir.Float':round(Float, Places))/float, ('Elixir.Float':floor(Float, Places))/float,
+       ('Elixir.Float':ceil(Float, Places))/float>> || Float <- Floats].
 
 %% Which characters join their own kind, a letter or a syllable.
 -spec neighbours(_, _) -> term().
 neighbours(First, Last) ->
-    [{?STRING:length(Text), ?STRING:graphemes(Text), unicode_util:gc(<<C/utf8>>)}
+    [{?STRING:length(Text), ?STRING:graphemes(Text), unicode_util:gc(<<C/utf8>>),
+      unicode_util:gc([C | Text])}
      || C <- lists:seq(First, Last), Text <- [<<C/utf8, C/utf8, $a, C/utf8, 16#AC00/utf8, C/utf8>>]].

@@ -8,6 +8,10 @@ use anyhow::{Context, Result};
 pub struct Sweep {
     #[command(flatten)]
     releases: Releases,
+    /// The numbers of elements
+    #[arg(long, value_delimiter = ',', default_value = "10,1000,100000")]
+    #[arg(value_parser = clap::value_parser!(u32).range(4..))]
+    sizes: Vec<u32>,
     /// Only the cases whose names contain one of these, such as Enum.sort or :json
     names: Vec<String>,
 }
@@ -20,6 +24,7 @@ impl Sweep {
         // A scheduler that spins as it waits would count as CPU time.
         elixir.args(["--erl", "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none"]);
         elixir.arg("bench/sweep/sweep.exs").arg(project::eirc(Profile::Release)?);
-        project::run(elixir.arg(otp.scratch("sweep")).args(&self.names))
+        let sizes: Vec<String> = self.sizes.iter().map(u32::to_string).collect();
+        project::run(elixir.arg(otp.scratch("sweep")).arg(sizes.join(",")).args(&self.names))
     }
 }

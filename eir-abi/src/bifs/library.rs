@@ -120,5 +120,20 @@ bifs! {
 
     "Elixir.Integer" "parse" / 1 = Prelude => Any;
     "Elixir.Float" "round" / 2 = Prelude => Any;
+    "Elixir.Float" "floor" / 2 = Prelude => Any;
+    "Elixir.Float" "ceil" / 2 = Prelude => Any;
     "io_lib_format" "fwrite_g" / 1 = Prelude => Any;
+
+    "string" "length" / 1 = Prelude => Any;
+    "string" "lowercase" / 1 = Prelude => Any;
+    "string" "uppercase" / 1 = Prelude => Any;
+    "string" "trim" / 1 = Prelude => Any;
+    "string" "slice" / 3 = Prelude => Any;
+    "string" "to_integer" / 1 = Prelude => Any;
+    "string" "find" / 2 = Prelude => Any;
+    "string" "split" / 2 = Prelude => Any;
+    "string" "split" / 3 = Prelude => Any;
+    "string" "lexemes" / 2 = Prelude => Any;
+    "binary" "part" / 2 = Prelude => Any;
+    "binary" "replace" / 4 = Prelude => Any;
 }

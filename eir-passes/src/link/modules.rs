@@ -8,7 +8,10 @@ use std::rc::Rc;
 
 /// The most blocks that one library function may bring from its module. Those past it are tables of
 /// Unicode and the like, which take minutes to compile and gain little.
-const MAX_LIBRARY_BLOCKS: usize = 2500;
+const MAX_LIBRARY_BLOCKS: usize = 10_000;
+/// A function of this many blocks is taken for a table, and weighs more.
+const TABLE_BLOCKS: usize = 1500;
+const TABLE_WEIGHT: usize = 4;
 
 pub struct Modules<'a> {
     pub root: Atom,
@@ -88,7 +91,8 @@ fn survey(program: &Program, start: FuncName) -> Result<usize, TripReason> {
     let (mut pending, mut blocks) = (vec![start], 0);
     while let Some(name) = pending.pop() {
         let function = program.functions.get(&name).ok_or(TripReason::Builtin)?;
-        blocks += function.blocks.len();
+        let own = function.blocks.len();
+        blocks += if own > TABLE_BLOCKS { own * TABLE_WEIGHT } else { own };
         let mut reached = Vec::new();
         for (_, call) in calls(function) {
             match call.callee {

@@ -121,7 +121,7 @@ fn choose(
             }
             _ => None,
         })
-        .filter(|(.., callee)| !callee.calls_itself)
+        .filter(|&(.., name, callee)| !callee.calls_itself && !super::is_kept_apart(name))
         .collect();
     if candidates.is_empty() {
         return Vec::new();

@@ -17,8 +17,14 @@ pub mod speculate;
 pub mod types;
 pub mod unbox;
 
-use eir_ir::{Op, Program};
+use eir_ir::{FuncName, Op, Program};
 use types::Goals;
+
+/// Whether the prelude asks that the function have one copy, out of line.
+fn is_kept_apart(name: FuncName) -> bool {
+    name.mfa.module.as_str() == crate::PRELUDE_MODULE
+        && name.mfa.name.as_str().starts_with("shared_")
+}
 
 /// Infers types and applies them. Whether any control flow has changed.
 pub fn use_types(program: &mut Program, goals: Goals) -> bool {

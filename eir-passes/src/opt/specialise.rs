@@ -108,7 +108,9 @@ impl Specialiser {
             let hot = calls(function).filter(|&(block, _)| !function.blocks[block].cold);
             let sites: Vec<(Block, FuncName, Args)> = hot
                 .filter_map(|(block, call)| match call.callee {
-                    Callee::Function(callee) => Some((block, callee, call.args.clone())),
+                    Callee::Function(callee) if !super::is_kept_apart(callee) => {
+                        Some((block, callee, call.args.clone()))
+                    }
                     _ => None,
                 })
                 .collect();

@@ -7,8 +7,9 @@ use crate::ctx::Ctx;
 use crate::term::{Elements, Fallible, Term};
 use crate::terms::{STEP_WORK, hash};
 
-/// The most entries that a merge moves from one map to the other.
-const MAX_MERGED: usize = 8192;
+/// The most entries that a merge moves from one map to the other. Past it, the VM's merge of whole
+/// nodes repays the trip.
+const MAX_MERGED: usize = 256;
 
 /// What to charge for a put, besides what it allocates and hashes.
 const PUT_WORK: usize = 16 * STEP_WORK;
