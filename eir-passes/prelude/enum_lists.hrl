@@ -66,8 +66,19 @@ flat_map([], At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
     flat_map(Pending, Rest, End, Step, Fun);
 flat_map([], At, End, _, _) ->
     ?ENDED(At, End, []);
-flat_map(Improper, _, _, _, _) ->
+flat_map(Improper, At, End, Step, Fun) ->
+    %% The library joins the lists only after its last call of the fun.
+    _ = shared_unjoined(At, End, Step, Fun),
     eir:fail(erlang, '++', [Improper, []]).
+
+-spec shared_unjoined(term(), term(), integer(), term()) -> list().
+shared_unjoined(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
+    ?TAKE(At, Step, Item, Rest),
+    Given = Fun(Item),
+    _ = is_list(Given) orelse eir:vm('Elixir.Enum', to_list, [Given]),
+    shared_unjoined(Rest, End, Step, Fun);
+shared_unjoined(At, End, _, _) ->
+    ?ENDED(At, End, []).
 
 -spec 'Elixir.Enum:map_reduce'(term(), term(), term()) -> {list(), term()}.
 'Elixir.Enum:map_reduce'(Enum, Acc, Fun) ->

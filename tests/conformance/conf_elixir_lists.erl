@@ -33,7 +33,9 @@ map(E) -> ?WATCHED(?ENUM:map(E, fun is_odd/1)).
 -spec map_indexed(_) -> term().
 map_indexed(E) -> ?ENUM:with_index(E, fun(X, Index) -> [Index | X] end).
 -spec flat_map(_) -> term().
-flat_map(E) -> ?ENUM:flat_map(E, fun(2) -> []; (7) -> range(1, 3, 1); (a) -> a; (X) -> [X, {X}] end).
+flat_map(E) ->
+    Spread = fun(2) -> []; (7) -> range(1, 3, 1); (a) -> a; (1.5) -> [x, y | z]; (X) -> [X, {X}] end,
+    ?WATCHED(try ?ENUM:flat_map(E, fun(X) -> Spread(noted(X)) end) catch error:Why -> {raised, Why} end).
 -spec map_reduce(_) -> term().
 map_reduce(E) -> ?ENUM:map_reduce(E, 0, fun(a, _) -> bad; (X, N) -> {{N, X}, N + 1} end).
 -spec scan(_) -> term().
