@@ -1,6 +1,8 @@
 defmodule Messages do
   @moduledoc "Elixir must print the same for an error in native code."
 
+  @compile {:no_warn_undefined, :behaviour}
+
   def cases do
     calls = [
       clause: [:text, 1.5],

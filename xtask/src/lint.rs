@@ -7,7 +7,16 @@ use anyhow::{Context, Result};
 use std::path::Path;
 
 pub fn rust() -> Vec<Step> {
-    let clippy = ["clippy", "--quiet", "--workspace", "--all-targets", "--", "-D", "warnings"];
+    let clippy = [
+        "clippy",
+        "--quiet",
+        "--keep-going",
+        "--workspace",
+        "--all-targets",
+        "--",
+        "-D",
+        "warnings",
+    ];
     vec![
         Step::new("clippy", cargo(&clippy)),
         Step::new("rustfmt", cargo(&["fmt", "--all", "--check"])),
