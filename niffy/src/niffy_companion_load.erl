@@ -104,14 +104,18 @@ mode(Path) ->
         _ -> throw({missing, Path})
     end.
 
-%% Whether the modules are those whose code is in the library.
+%% Whether the modules are those whose code is in the library, or drop-ins that were made from them.
 -spec check_linked([{module(), binary()}]) -> ok | cause().
 check_linked([]) ->
     ok;
 check_linked([{Module, Md5} | Rest] = Linked) ->
     try erlang:get_module_info(Module, md5) of
         Md5 -> check_linked(Rest);
-        _ -> {changed, Module}
+        _ ->
+            case lists:keyfind(niffy_origin, 1, erlang:get_module_info(Module, attributes)) of
+                {_, [Md5]} -> check_linked(Rest);
+                _ -> {changed, Module}
+            end
     catch
         error:badarg ->
             case code:ensure_loaded(Module) of

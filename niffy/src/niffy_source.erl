@@ -36,11 +36,20 @@ open(#{kind := beam, path := Path, name := Name, choice := Choice} = Request) ->
             Restore = fun(New) -> [C || {Id, _} = C <- New, not lists:keymember(Id, 1, Kept)] ++ Kept end,
             case forms(Beam) of
                 {ok, Forms, Options} ->
-                    finish(compile:noenv_forms(Forms, Options ++ options(Request)), Restore, [], Name);
+                    Marked = with_origin(Forms, Beam),
+                    finish(compile:noenv_forms(Marked, Options ++ options(Request)), Restore, [], Name);
                 none ->
                     {error, [Name, ": it has no debug_info; compile it with +debug_info, or give eirc the source"]}
             end
     end.
+
+%% A drop-in means what the original does, so code that was linked from that is not stale.
+-spec with_origin([erl_parse:abstract_form()], binary()) -> [erl_parse:abstract_form()].
+with_origin(Forms, Beam) ->
+    {ok, {_, Md5}} = beam_lib:md5(Beam),
+    lists:flatmap(fun({attribute, Anno, module, _} = Form) -> [Form, {attribute, Anno, niffy_origin, [Md5]}];
+                     (Form) -> [Form]
+                  end, Forms).
 
 -spec options(request()) -> [term()].
 options(#{choice := Choice, beam := WantsBeam}) ->

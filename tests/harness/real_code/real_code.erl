@@ -18,31 +18,25 @@ test(Wanted) ->
     {Search, Libraries} = harness:for_elixir(),
     ok = code:add_pathsz(harness:elixir_paths()),
     Modules = [Module || Module <- Wanted, Module =/= json orelse code:which(json) =/= non_existing],
-    harness:in_directory(fun(Directory) ->
+    harness:in_directory(fun(Native) ->
         % A library from the cache would cost nothing.
-        true = os:putenv("NIFFY_CACHE", filename:join(Directory, "cache")),
-        Test = fun(Module) ->
-            Native = filename:join(Directory, Module),
-            ok = file:make_dir(Native),
-            build(Module, Search, Native),
-            harness:with_vm([], Libraries, fun(Vm) -> compare(Module, Native, Vm) end)
-        end,
-        harness:count(lists:flatmap(Test, Modules))
+        true = os:putenv("NIFFY_CACHE", filename:join(Native, "cache")),
+        [build(Module, Search, Native) || Module <- Modules],
+        harness:with_vm([], Libraries, fun(Vm) ->
+            Call = fun(Module, Function, Arguments) ->
+                case harness:call(Vm, Module, Function, Arguments, 900) of
+                    {ok, Result} -> Result;
+                    lost -> throw({failed, io_lib:format("the VM was lost in ~s:~s", [Module, Function])})
+                end
+            end,
+            Outcomes = fun() -> [Outcome || Module <- Modules, Outcome <- Call(workloads, outcomes, [Module])] end,
+            Before = Outcomes(),
+            Call(?MODULE, replace, [Modules, Native]),
+            Same = lists:zipwith(fun is_same/2, Before, Outcomes()),
+            Covered = [is_covered(Module, Call(?MODULE, coverage, [Module])) || Module <- Modules],
+            harness:count(Same ++ Covered)
+        end)
     end).
-
-%% One module in a VM: replacing a second would make the code that was linked from it stale.
--spec compare(module(), file:filename(), harness:vm()) -> [boolean()].
-compare(Module, Native, Vm) ->
-    Call = fun(Helper, Function, Arguments) ->
-        case harness:call(Vm, Helper, Function, Arguments, 900) of
-            {ok, Result} -> Result;
-            lost -> throw({failed, io_lib:format("the VM was lost in ~s:~s", [Helper, Function])})
-        end
-    end,
-    Before = Call(workloads, outcomes, [Module]),
-    Call(?MODULE, replace, [Module, Native]),
-    Same = lists:zipwith(fun is_same/2, Before, Call(workloads, outcomes, [Module])),
-    [is_covered(Module, Call(?MODULE, coverage, [Module])) | Same].
 
 %% Prints the time and memory that it took.
 -spec build(module(), [string()], file:filename()) -> ok.
@@ -68,13 +62,14 @@ is_covered(Module, {Native, Exports, Calls}) ->
 %%% The rest runs in the VM under test.
 
 %% The old code stays, as the VM's own processes may be in it.
--spec replace(module(), file:filename()) -> ok.
-replace(Module, Native) ->
+-spec replace([module()], file:filename()) -> ok.
+replace(Modules, Native) ->
     true = code:add_patha(Native),
-    true = code:unstick_mod(Module),
-    {module, Module} = code:load_file(Module),
-    #{native := [_ | _]} = Module:'__niffy__'(),
-    persistent_term:put({?MODULE, Module}, oracle:count_entries(Module)).
+    [true = code:unstick_mod(Module) || Module <- Modules],
+    [{module, Module} = code:load_file(Module) || Module <- Modules],
+    [#{native := [_ | _]} = Module:'__niffy__'() || Module <- Modules],
+    [persistent_term:put({?MODULE, Module}, oracle:count_entries(Module)) || Module <- Modules],
+    ok.
 
 -spec coverage(module()) -> {Native :: integer(), Exports :: integer(), Calls :: integer()}.
 coverage(Module) ->
