@@ -23,13 +23,18 @@
         [_] ->
             List;
         _ ->
-            case sorted_by(Position, List) of
-                unsorted -> eir:vm(lists, keysort, [Position, List]);
-                Sorted -> Sorted
+            case starts_with_loose_tie(List) orelse sorted_by(Position, List) of
+                Sorted when is_list(Sorted) -> Sorted;
+                _ -> eir:vm(lists, keysort, [Position, List])
             end
     end;
 'lists:keysort'(Position, List) ->
     eir:fail(lists, keysort, [Position, List]).
+
+%% The library may reverse a leading run of equal tuples, which shows if one has 1 and another 1.0.
+-spec starts_with_loose_tie(term()) -> boolean().
+starts_with_loose_tie([A | [B | _] = Tail]) when A == B -> A =/= B orelse starts_with_loose_tie(Tail);
+starts_with_loose_tie(_) -> false.
 
 -spec 'lists:usort'(term()) -> list().
 'lists:usort'([]) ->

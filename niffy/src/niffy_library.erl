@@ -14,9 +14,10 @@
                      | {protocol, Types :: [module()]}
                      | missing | system.
 
-%% The pure modules of OTP and Elixir, which nobody reloads.
+%% The pure modules of OTP and Elixir, which nobody reloads. Generated parsers such as erl_parse are
+%% left out, because they take minutes to compile.
 -define(FIXED_ERLANG,
-        [array, base64, binary, calendar, dict, erl_anno, erl_bits, erl_internal, erl_parse, erl_scan,
+        [array, base64, binary, calendar, dict, erl_anno, erl_bits, erl_internal,
          gb_sets, gb_trees, json, lists, maps, math, orddict, ordsets, proplists, queue, rand, sets, sofs,
          string, unicode, unicode_util, uri_string, elixir_erl_pass, elixir_utils]).
 -define(FIXED_ELIXIR,

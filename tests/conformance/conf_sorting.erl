@@ -8,7 +8,7 @@
 cases() ->
     Kinds = [integer, float, number, zero, binary, pair, loose_pair, atom, any],
     Lists = [a, [], [a], [b, a], [a | b], [2, 1 | 0], [{1}, {}], [{2, a}, {1, b} | c],
-             [{2, a}, b, {1, c}]],
+             [{2, a}, b, {1, c}], [{1, b}, {1, b}, {1.0, b}, {2.0, a}, {0, b}, {1, b}]],
     [{sorted, [Kind, N, Range]} || Kind <- Kinds, N <- [2, 3, 4, 5, 9, 40, 600],
                                    Range <- [2, 7, 1000000]]
         ++ [{sorted, [Kind, 40000, Range]} || Kind <- [integer, number, binary, pair],

@@ -10,7 +10,8 @@
                         escape_between, append_digest, % messages, md5
                         float_fixed, float_sized], % the VM rounds a near tie to 16 bits in its own way
     conf_bits_match => [],
-    conf_compare => [opaque_order], % references and funs
+    conf_compare => [opaque_order, % references and funs
+                     sorted], % before OTP 28, only lists:sort/1 knows where it puts 1 and 1.0
     conf_floats => [zero_kind, to_text, parse], % binary_to_term, formats, underflow
     conf_guards => [],
     conf_integers => [],
