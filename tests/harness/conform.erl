@@ -13,7 +13,8 @@
     conf_compare => [opaque_order, % references and funs
                      sorted], % before OTP 28, only lists:sort/1 knows where it puts 1 and 1.0
     conf_floats => [zero_kind, to_text, parse], % binary_to_term, formats, underflow
-    conf_guards => [],
+    conf_guards => [inside_try, % catches its own error
+                    own_process], % node/0,1
     conf_integers => [],
     conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
     conf_match => [],
