@@ -18,7 +18,7 @@
     conf_integers => [],
     conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
     conf_match => [],
-    conf_records => []
+    conf_records => [failed_update] % catches its own error
 }).
 
 -spec main([string()]) -> harness:count().
