@@ -17,7 +17,7 @@ start(Entry, Index, Local, Args, Mode) ->
     Reply = case Mode of
                 normal -> niffy_companion_build:enter_packed(Entry, Local, list_to_tuple(Args));
                 dirty_cpu ->
-                    niffy_companion_build:enter_dirty(Entry, Local, list_to_tuple(Args), max_heap_size())
+                    niffy_companion_build:enter_dirty(Entry, Local, list_to_tuple(Args), dirty_terms())
             end,
     case Reply of
         {?REQUEST, bind} ->
@@ -61,11 +61,13 @@ niffy_serve(Request, Mode) ->
         pause when Mode =:= normal ->
             step(niffy_companion_build:resume(element(3, Request), []), Mode);
         Kind when Kind =:= pause; Kind =:= heavy ->
-            Frames = element(3, Request),
-            case Mode =:= dirty_cpu orelse is_dirty_scheduler_free() of
-                true -> step(niffy_companion_build:resume_dirty(Frames, max_heap_size()), Mode);
-                false -> step(niffy_companion_build:resume_crowded(Frames), Mode)
+            Start = {element(3, Request), []},
+            case dirty_terms() of
+                {_, true} when Mode =:= normal -> step(niffy_companion_build:resume_crowded(Start), Mode);
+                Terms -> step(niffy_companion_build:resume_dirty(Start, Terms), Mode)
             end;
+        long ->
+            step(niffy_companion_build:resume_dirty(element(3, Request), dirty_terms()), Mode);
         value ->
             element(3, Request);
         raise ->
@@ -103,16 +105,12 @@ niffy_trip(Call, Request, Mode) ->
             step(niffy_companion_build:resume_raising(Frames, Class, Reason, {vm, Call, Site, Stack}), Mode)
     end.
 
--spec max_heap_size() -> non_neg_integer().
-max_heap_size() ->
-    {max_heap_size, #{size := Words}} = process_info(self(), max_heap_size),
-    Words.
-
 %% The last two queues are the dirty ones, for CPU and for I/O.
--spec is_dirty_scheduler_free() -> boolean().
-is_dirty_scheduler_free() ->
+-spec dirty_terms() -> niffy_companion_build:dirty_terms().
+dirty_terms() ->
+    {max_heap_size, #{size := Words}} = process_info(self(), max_heap_size),
     Tasks = list_to_tuple(erlang:statistics(active_tasks_all)),
-    element(tuple_size(Tasks) - 1, Tasks) < erlang:system_info(dirty_cpu_schedulers_online).
+    {Words, element(tuple_size(Tasks) - 1, Tasks) >= erlang:system_info(dirty_cpu_schedulers_online)}.
 
 %% A slice is far longer than a turn of BEAM code, and reductions cannot say so. This stands aside
 %% until each process that waits for this scheduler has had about as long.

@@ -38,6 +38,8 @@ load_library(#{release := Built, build_id := BuildId, linked := Linked} = Facts)
              sites => tuple_size(niffy_companion_build:sites()),
              nursery_bytes => list_to_integer(os:getenv("NIFFY_NURSERY_BYTES", "0")),
              always_yields => os:getenv("NIFFY_ALWAYS_YIELD") =:= "1",
+             always_redoes => os:getenv("NIFFY_ALWAYS_REDO") =:= "1",
+             panics => os:getenv("NIFFY_PANIC") =:= "1",
              checks_heap => os:getenv("NIFFY_CHECK_HEAP") =:= "1"},
     case erlang:load_nif(library(Facts), Info) of
         ok -> ok;
@@ -130,7 +132,7 @@ bind_to(Local) ->
     case persistent_term:get({niffy_companion_build:companion(), not_loaded}, ok) of
         ok ->
             try
-                true = Local =:= [] orelse is_function(Local, 2),
+                true = Local =:= [] orelse is_function(Local, 2) andalso is_own(Local),
                 Templates = niffy_companion_build:templates(Local),
                 [] = [Fun || Fun <- tuple_to_list(Templates), not is_own(Fun)],
                 true = niffy_companion_build:bind(Local, Templates),

@@ -230,7 +230,6 @@ pub fn filler() -> *const u64 {
 }
 
 /// Where the generated code that this thread is running was entered.
-#[cfg(target_arch = "x86_64")]
 pub fn landing() -> Option<usize> {
     let (epoch, ctx) = CURRENT.get();
     // SAFETY: the context of this epoch is alive.

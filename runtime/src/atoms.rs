@@ -39,6 +39,7 @@ atoms! {
     bind = "bind",
     fault = "fault",
     heavy = "heavy",
+    long = "long",
     pause = "pause",
     raise = "raise",
     repay = "repay",

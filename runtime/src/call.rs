@@ -2,11 +2,15 @@
 
 use crate::ctx::Ctx;
 use crate::erts::Env;
+use crate::redo::{LONG_WORK, Stop};
 use crate::schedule::{self, Mode, Verdict};
 use crate::term::Term;
-use crate::{arena, atoms, bits, funs, image, request, stack};
+use crate::{arena, atoms, bits, funs, image, landing, request, stack};
 use eir_abi::context::{BOTTOM, Exit};
 use eir_abi::layout::SMALL_SHIFT;
+
+/// What it costs to bring a byte of frames back from the process heap, and to return through it.
+const FRAME_BYTE_WORK: usize = 2;
 
 /// Starts a call. `owner` tells which version of the user's module makes it.
 #[inline(always)]
@@ -14,6 +18,11 @@ pub fn enter(env: Env, mode: Mode, entry: Term, owner: Term, args: &[Term]) -> T
     if !funs::is_bound_to(owner) {
         return request::plain(env, atoms::bind());
     }
+    begin(env, mode, entry, args)
+}
+
+#[inline(always)]
+fn begin(env: Env, mode: Mode, entry: Term, args: &[Term]) -> Term {
     let Some(entry) = image::entries().get((entry.raw() >> SMALL_SHIFT) as usize) else {
         return fault(env);
     };
@@ -35,8 +44,8 @@ pub fn resume(env: Env, mode: Mode, frames: Term, result: Term) -> Term {
 }
 
 /// Goes on after a call into the VM has raised.
-pub fn raise(env: Env, frames: Term, class: Term, reason: Term, origin: Term) -> Term {
-    let Some(ctx) = start(env, Mode::Normal) else { return fault(env) };
+pub fn raise(env: Env, mode: Mode, [frames, class, reason, origin]: [Term; 4]) -> Term {
+    let Some(ctx) = start(env, mode) else { return fault(env) };
     ctx.stack.restore(frames);
     ctx.are_links_checked = false;
     let body = stack::trace_body(ctx, origin);
@@ -54,20 +63,39 @@ pub fn raise(env: Env, frames: Term, class: Term, reason: Term, origin: Term) ->
     }
 }
 
-/// Gives up a call after a panic, or for want of memory.
+/// Runs a slice from its start: `{Entry, Args}`, or the arguments of [`resume`] or [`raise`].
+pub fn run_from(env: Env, mode: Mode, start: Term) -> Term {
+    match *start.as_tuple().unwrap_or_default() {
+        [entry, args] if entry.as_small().is_some() => {
+            begin(env, mode, entry, args.as_tuple().unwrap_or_default())
+        }
+        [frames, result] => resume(env, mode, frames, result),
+        [frames, class, reason, origin] => raise(env, mode, [frames, class, reason, origin]),
+        _ => fault(env),
+    }
+}
+
+/// Cleans up after a slice that has unwound. `start` makes what [`run_from`] takes.
+#[cold]
+pub fn stopped(env: Env, stop: Stop, start: &dyn Fn() -> Term) -> Term {
+    let Some(ctx) = arena::context(env) else { return fault(env) };
+    ctx.scratch.clear();
+    ctx.binaries.clear();
+    bits::forget_buffers(ctx);
+    let owed = schedule::finish_long(ctx, LONG_WORK);
+    let reply = if stop == Stop::Long { request::long(env, start()) } else { fault(env) };
+    owed.map_or(reply, |time| request::repay(env, time, reply))
+}
+
 #[cold]
 pub fn fault(env: Env) -> Term {
-    if let Some(ctx) = arena::context(env) {
-        ctx.scratch.clear();
-        schedule::finish_long(ctx, 0);
-    }
     request::plain(env, atoms::fault())
 }
 
 #[inline(always)]
 fn start<'a>(env: Env, mode: Mode) -> Option<&'a mut Ctx> {
     let ctx = arena::context(env)?;
-    ctx.slice.start(mode);
+    ctx.slice.start(env, mode);
     ctx.abi.hp = ctx.abi.young_start as *mut u64;
     ctx.abi.sp = ctx.stack.base();
     schedule::grant_quantum(ctx);
@@ -78,27 +106,25 @@ fn start<'a>(env: Env, mode: Mode) -> Option<&'a mut Ctx> {
 #[inline(always)]
 fn run(ctx: &mut Ctx, selector: u64) -> Term {
     let reply = match run_once(ctx, selector) {
-        Some(Exit::Bottom) if ctx.stack.is_finished() => request::result(ctx),
-        Some(Exit::CallVm) => request::call(ctx),
+        Exit::Bottom if ctx.stack.is_finished() => request::result(ctx),
+        Exit::CallVm => request::call(ctx),
         exit => return run_on(ctx, exit),
     };
     finish(ctx, reply)
 }
 
-/// `None` if a helper panicked.
 #[inline(always)]
-fn run_once(ctx: &mut Ctx, selector: u64) -> Option<Exit> {
+fn run_once(ctx: &mut Ctx, selector: u64) -> Exit {
     ctx.memo.forget();
-    let has_exited = image::run(ctx, selector);
+    landing::run(ctx, selector);
     bits::forget_buffers(ctx);
-    has_exited.then_some(ctx.abi.exit)
+    ctx.abi.exit
 }
 
 #[inline(never)]
-fn run_on(ctx: &mut Ctx, mut exit: Option<Exit>) -> Term {
+fn run_on(ctx: &mut Ctx, mut exit: Exit) -> Term {
     loop {
-        let Some(reason) = exit else { return fault(ctx.env) };
-        match next_selector(ctx, reason) {
+        match next_selector(ctx, exit) {
             Ok(selector) => exit = run_once(ctx, selector),
             Err(reply) => return finish(ctx, reply),
         }
@@ -110,7 +136,12 @@ fn run_on(ctx: &mut Ctx, mut exit: Option<Exit>) -> Term {
 fn next_selector(ctx: &mut Ctx, exit: Exit) -> Result<u64, Term> {
     match exit {
         Exit::Raise => return ctx.stack.unwind(&mut ctx.abi.sp).ok_or_else(|| request::raise(ctx)),
-        Exit::Bottom => ctx.abi.sp = ctx.stack.reveal().ok_or_else(|| request::result(ctx))?,
+        Exit::Bottom => {
+            let sp = ctx.stack.reveal().ok_or_else(|| request::result(ctx))?;
+            // A recursion that unwinds without allocating has no poll.
+            ctx.afford((ctx.abi.sp as usize).saturating_sub(sp as usize) * FRAME_BYTE_WORK);
+            ctx.abi.sp = sp;
+        }
         Exit::CallVm => return Err(request::call(ctx)),
         Exit::Poll => match schedule::poll(ctx) {
             Verdict::Continue => {}

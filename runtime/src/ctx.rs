@@ -6,6 +6,7 @@ use crate::arena::Counters;
 use crate::bits;
 use crate::collector::Heap;
 use crate::erts::{Env, OwnedEnv};
+use crate::redo::{self, LONG_WORK, Stop};
 use crate::schedule::Slice;
 use crate::stack::Stack;
 use crate::term::Term;
@@ -16,6 +17,8 @@ use std::mem::MaybeUninit;
 
 /// No single object in the nursery may be larger. It has room for the largest tuple.
 pub const MAX_OBJECT_WORDS: usize = 1 << 25;
+/// To fill a larger object, and to copy it out, is long work.
+const LONG_OBJECT_WORDS: usize = 3 << 16;
 
 #[repr(C)]
 pub struct Ctx {
@@ -34,7 +37,7 @@ pub struct Ctx {
     pub capacity: usize,
     /// The companion checks the linked modules before a call, but not before it resumes one.
     pub are_links_checked: bool,
-    /// The machine stack pointer to go back to if a helper panics.
+    /// The machine stack pointer to go back to if a helper unwinds.
     pub landing: usize,
 }
 
@@ -69,10 +72,12 @@ impl Ctx {
     #[inline]
     pub fn alloc(&mut self, words: usize) -> *mut u64 {
         let start = self.abi.hp;
-        assert!(
-            words <= MAX_OBJECT_WORDS && start as usize + words * 8 <= self.nursery_end,
-            "the nursery is exhausted"
-        );
+        if words > LONG_OBJECT_WORDS {
+            redo::allow_long_work();
+        }
+        if words > MAX_OBJECT_WORDS || start as usize + words * 8 > self.nursery_end {
+            Stop::Fault.unwind();
+        }
         self.abi.hp = start.wrapping_add(words);
         start
     }
@@ -92,6 +97,17 @@ impl Ctx {
     pub fn charge(&mut self, work: usize) {
         // Generated code lowers the limit further, and must not take it below zero.
         self.abi.limit = self.abi.limit.saturating_sub(work).max(self.abi.young_start / 2);
+    }
+
+    /// Charges for work that is still to come, or that more may follow with no poll between. If a poll
+    /// is then long overdue, the slice moves to a dirty scheduler: see [`redo`].
+    #[inline]
+    pub fn afford(&mut self, work: usize) {
+        self.charge(work);
+        if self.abi.hp as usize > self.abi.limit + LONG_WORK {
+            redo::allow_long_work();
+            self.abi.limit = self.abi.hp as usize - 1;
+        }
     }
 
     #[inline]

@@ -13,7 +13,7 @@ macro_rules! export {
         const _: () = {
             #[unsafe(export_name = concat!("eir_", stringify!($name)))]
             extern "C" fn exported($($arg: $type),*) -> $result {
-                $crate::image::guarded(move || $name($($arg),*))
+                $crate::landing::guarded(move || $name($($arg),*))
             }
         };
     )*};

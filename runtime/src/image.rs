@@ -1,18 +1,15 @@
-//! The generated half of the library: its tables, and the way into and out of its code.
+//! The tables in the generated half of the library.
 
 #![allow(unsafe_code)]
 
-use crate::ctx::Ctx;
 use crate::term::Term;
 use eir_abi::image::{Entry, Frame, Image, Lambda, Table};
 use eir_abi::layout::{FLATMAP_KEYS_WORD, FLATMAP_VALUES_WORD, MAP_SIZE_WORD, Release, WORD};
-use std::ffi::{CStr, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 unsafe extern "C" {
     static eir_image: Image;
-    fn eir_run(context: *mut c_void, selector: u64);
 }
 
 #[inline(always)]
@@ -86,66 +83,4 @@ pub fn fill(constants: &[Term]) -> Option<()> {
     }
     words.into_iter().for_each(|(table, index, word)| store(table, index, word));
     Some(())
-}
-
-/// Runs generated code until it exits. False if a helper panicked.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub fn run(ctx: &mut Ctx, selector: u64) -> bool {
-    let finished: u64;
-    // SAFETY: the context is set up as generated code expects. The block keeps the stack aligned, and
-    // restores or declares every register that `abandon` skips the restoring of.
-    unsafe {
-        std::arch::asm!(
-            "push rbx",
-            "push rbp",
-            "lea rax, [rip + 2f]",
-            "push rax",
-            "push rax",
-            "mov [rdi + {landing}], rsp",
-            "call {run}",
-            "mov eax, 1",
-            "2:",
-            "add rsp, 16",
-            "pop rbp",
-            "pop rbx",
-            landing = const std::mem::offset_of!(Ctx, landing),
-            run = sym eir_run,
-            in("rdi") std::ptr::from_mut(ctx),
-            in("rsi") selector,
-            out("rax") finished,
-            out("r12") _, out("r13") _, out("r14") _, out("r15") _,
-            clobber_abi("C"),
-        );
-    }
-    finished != 0
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-pub fn run(ctx: &mut Ctx, selector: u64) -> bool {
-    // SAFETY: the context is set up as generated code expects.
-    unsafe { eir_run(std::ptr::from_mut(ctx).cast(), selector) };
-    true
-}
-
-/// Runs a helper for generated code, which cannot be unwound through.
-#[inline(always)]
-pub fn guarded<T>(helper: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(helper)).unwrap_or_else(|payload| abandon(payload))
-}
-
-/// Leaves generated code from within a helper. Its machine frames own nothing.
-#[cold]
-#[inline(never)]
-fn abandon(payload: Box<dyn std::any::Any + Send>) -> ! {
-    drop(payload);
-    #[cfg(target_arch = "x86_64")]
-    if let Some(landing) = crate::arena::landing() {
-        // SAFETY: `run` is active on this thread, and left the address to go on from there.
-        unsafe {
-            std::arch::asm!("mov rsp, rdi", "xor eax, eax", "jmp [rsp]", in("rdi") landing, options(noreturn));
-        }
-    }
-    std::process::abort()
 }

@@ -41,12 +41,11 @@ fn prepare(env: Env, info: Term) -> Result<(), &'static str> {
     let build_id = Bits::of(field("build_id")?).and_then(Bits::as_bytes);
     (build_id == Some(image::build_id().to_bytes())).then_some(()).ok_or(MATCHING)?;
 
+    settings::set(number("nursery_bytes")?, |name| field(name) == Ok(Term::TRUE));
     arena::set_site_count(number("sites")?);
     let ctx = arena::context(env).ok_or("address space can be reserved")?;
     self_test::run(ctx, field("probes")?)?;
 
-    let flag = |name| field(name).map(|term| term == Term::TRUE);
-    settings::set(number("nursery_bytes")?, flag("always_yields")?, flag("checks_heap")?);
     field("constants")?.as_tuple().and_then(image::fill).ok_or(MATCHING)?;
     funs::unbind();
     Ok(())

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `Call, Site, Frames, Arg...` | make a VM call, and resume with its outcome |
 //! | `pause, Frames` or `heavy, Frames` | resume, if `heavy` then on a dirty scheduler |
+//! | `long, Start` | run the slice again, on a dirty scheduler |
 //! | `raise, Class, Reason, RawTrace` | raise |
 //! | `value, Result` | return a result that looks like a request |
 //! | `repay, Nanoseconds, Reply` | let others run for that long, then act on the reply |
@@ -74,6 +75,11 @@ pub fn raise(ctx: &mut Ctx) -> Term {
 #[cold]
 pub fn repay(env: Env, time: Duration, reply: Term) -> Term {
     env.tuple(&[atoms::request(), atoms::repay(), Term::small(time.as_nanos() as i64), reply])
+}
+
+#[cold]
+pub fn long(env: Env, start: Term) -> Term {
+    env.tuple(&[atoms::request(), atoms::long(), start])
 }
 
 #[cold]

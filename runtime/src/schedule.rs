@@ -1,8 +1,9 @@
 //! What happens at a poll: whether to collect, to go on, or to give the scheduler back.
 
-use crate::arena::{Event, KB, MB};
+use crate::arena::{Event, KB, MB, Region};
 use crate::ctx::Ctx;
-use crate::{collector, settings};
+use crate::erts::Env;
+use crate::{check, collector, redo, settings};
 use std::time::{Duration, Instant};
 
 /// Work between two polls, in the units of [`Ctx::charge`]. Reading the clock costs under 1% of it.
@@ -12,6 +13,8 @@ const WORK_PER_PERCENT: usize = KB;
 
 const NORMAL_SLICE: Duration = Duration::from_micros(800);
 const DIRTY_SLICE: Duration = Duration::from_millis(200);
+/// For one that has little to copy at its end.
+const LIGHT_DIRTY_SLICE: Duration = Duration::from_millis(10);
 /// A dirty slice grows with the data that its end would have to copy.
 const DIRTY_NANOS_PER_BYTE: u64 = 4;
 /// A slice that is shorter is no longer than a turn of BEAM code.
@@ -32,7 +35,8 @@ pub enum Mode {
     /// On a normal scheduler, because the dirty ones are all taken.
     Crowded,
     /// On a dirty scheduler. The process's `max_heap_size` is 0 if it has none.
-    Dirty { max_heap_words: usize },
+    /// Where it had to queue, the VM's own collections may be queueing behind it.
+    Dirty { max_heap_words: usize, is_contended: bool },
 }
 
 impl Mode {
@@ -41,8 +45,8 @@ impl Mode {
         match self {
             Mode::Normal => 512 * KB,
             Mode::Crowded => 768 * KB,
-            Mode::Dirty { max_heap_words: 0 } => usize::MAX,
-            Mode::Dirty { max_heap_words } => max_heap_words.saturating_mul(8).max(MB),
+            Mode::Dirty { max_heap_words: 0, .. } => usize::MAX,
+            Mode::Dirty { max_heap_words, .. } => max_heap_words.saturating_mul(8).max(MB),
         }
     }
 }
@@ -60,6 +64,8 @@ pub struct Slice {
     is_full: bool,
     /// Most of the nursery survived the last collection, so the call is probably building its result.
     is_building: bool,
+    /// How far into the nursery a helper has written, and then given the room back.
+    touched_bytes: usize,
 }
 
 pub enum Verdict {
@@ -72,17 +78,21 @@ impl Slice {
     pub fn new() -> Slice {
         Slice {
             mode: Mode::Normal,
-            short_work: QUANTUM,
+            short_work: if settings::checks_heap() { 0 } else { QUANTUM },
             started: None,
             nursery_bytes: FIRST_NURSERY_BYTES,
             unpaid: 0,
             is_full: false,
             is_building: false,
+            touched_bytes: 0,
         }
     }
 
     #[inline(always)]
-    pub fn start(&mut self, mode: Mode) {
+    pub fn start(&mut self, env: Env, mode: Mode) {
+        if let Mode::Dirty { .. } = mode {
+            redo::note_dirty_slice(env);
+        }
         if mode != Mode::Normal {
             (self.mode, self.short_work) = (mode, 0);
         }
@@ -103,6 +113,22 @@ fn young_bytes(ctx: &Ctx) -> usize {
     ctx.abi.hp as usize - ctx.abi.young_start
 }
 
+fn dirty_slice(private_bytes: usize, is_contended: bool) -> Duration {
+    let least = match private_bytes {
+        _ if is_contended => NORMAL_SLICE,
+        0..=HEAVY_BYTES => LIGHT_DIRTY_SLICE,
+        _ => DIRTY_SLICE,
+    };
+    least.max(Duration::from_nanos(private_bytes as u64 * DIRTY_NANOS_PER_BYTE))
+}
+
+/// To be called before much room is given back, so that its pages are too.
+#[cold]
+pub fn note_touched(ctx: &mut Ctx) {
+    ctx.slice.touched_bytes = ctx.slice.touched_bytes.max(young_bytes(ctx));
+    ctx.slice.short_work = 0;
+}
+
 pub fn poll(ctx: &mut Ctx) -> Verdict {
     let (mode, now) = (ctx.slice.mode, Instant::now());
     let elapsed = now - *ctx.slice.started.get_or_insert(now);
@@ -111,12 +137,8 @@ pub fn poll(ctx: &mut Ctx) -> Verdict {
     let (slice, most_nursery_bytes) = match mode {
         Mode::Normal | Mode::Crowded => (NORMAL_SLICE, NORMAL_NURSERY_BYTES),
         Mode::Dirty { .. } if !ctx.env.is_process_alive() => return Verdict::Killed,
-        Mode::Dirty { .. } => {
-            let bytes = (ctx.heap.old_bytes() + stack_bytes) as u64;
-            (
-                DIRTY_SLICE.max(Duration::from_nanos(bytes * DIRTY_NANOS_PER_BYTE)),
-                DIRTY_NURSERY_BYTES,
-            )
+        Mode::Dirty { is_contended, .. } => {
+            (dirty_slice(ctx.heap.old_bytes() + stack_bytes, is_contended), DIRTY_NURSERY_BYTES)
         }
     };
     if elapsed >= slice || settings::always_yields() || ctx.binaries.bytes() > BINARY_BYTES {
@@ -157,7 +179,7 @@ pub fn finish(ctx: &mut Ctx) -> Option<Duration> {
     ctx.binaries.clear();
     let work = (ctx.abi.hp as usize + settings::quantum()).wrapping_sub(ctx.abi.limit);
     if work >= ctx.slice.short_work {
-        return finish_long(ctx, work);
+        return finish_slowly(ctx, work);
     }
     ctx.slice.unpaid += work;
     if ctx.slice.unpaid >= WORK_PER_PERCENT {
@@ -168,8 +190,19 @@ pub fn finish(ctx: &mut Ctx) -> Option<Duration> {
 }
 
 #[cold]
+fn finish_slowly(ctx: &mut Ctx, last_work: usize) -> Option<Duration> {
+    if settings::always_redoes() {
+        redo::allow_long_work();
+    }
+    finish_long(ctx, last_work)
+}
+
+#[cold]
 pub fn finish_long(ctx: &mut Ctx, last_work: usize) -> Option<Duration> {
-    ctx.heap.reset(young_bytes(ctx));
+    if settings::checks_heap() {
+        check::poison(Region { start: ctx.abi.young_start, bytes: young_bytes(ctx) });
+    }
+    ctx.heap.reset(young_bytes(ctx).max(ctx.slice.touched_bytes));
     ctx.stack.reset();
     let slice = std::mem::replace(&mut ctx.slice, Slice::new());
     if let Mode::Dirty { .. } = slice.mode {

@@ -13,6 +13,7 @@ use crate::arena::{KEPT_BYTES, Region};
 use crate::collector::Exporter;
 use crate::ctx::{Ctx, short_loop};
 use crate::image;
+use crate::redo::Meter;
 use crate::term::Term;
 use eir_abi::context::{BOTTOM, SLACK};
 use eir_abi::image::{Frame, NO_SITE};
@@ -25,6 +26,8 @@ const FIRST_STRIDE: usize = 4;
 /// Words between two places for the barrier.
 const MARK_WORDS: usize = 256;
 const KEPT_MARKS: usize = 1024;
+/// What it costs to bring back a word of a frame only to pop it.
+const UNWIND_WORK: usize = 16;
 
 /// How many sites a trace keeps, and how many frames it looks through for them.
 const TRACE_SITES: usize = 16;
@@ -254,8 +257,10 @@ impl Stack {
 
     /// Pops frames down to one with a handler, and gives the handler.
     pub fn unwind(&mut self, sp: &mut *mut u64) -> Option<u64> {
+        let mut meter = Meter::default();
         loop {
             let frame = frame(self.top(sp)?);
+            meter.spend(words(frame) * UNWIND_WORK);
             if frame.handler != 0 {
                 return Some(frame.handler);
             }

@@ -124,6 +124,13 @@ impl Term {
         (self.0 & PRIMARY_MASK == TAG_CONS).then(|| unsafe { (*cell, *cell.add(1)) })
     }
 
+    /// The head and the tail of a cons, and nothing of any other term.
+    #[inline]
+    pub fn as_cell<'a>(self) -> &'a [Term] {
+        // SAFETY: a cons points at two terms.
+        self.as_cons().map_or(&[], |_| unsafe { &*self.address().cast::<[Term; 2]>() })
+    }
+
     #[inline]
     pub fn as_boxed(self) -> Option<Boxed> {
         (self.0 & PRIMARY_MASK == TAG_BOXED).then(|| Boxed((self.0 - TAG_BOXED) as *const u64))

@@ -73,7 +73,7 @@ pub fn to_integer(ctx: &mut Ctx, segment: Bits, flags: u64) -> Fallible {
     if segment.len() <= 64 {
         return integer::from_i128(ctx, extend(digit(segment, 0, flags))).into();
     }
-    ctx.charge(segment.len() / 2);
+    ctx.afford(segment.len() / 2);
     let mut digits: Vec<u64> =
         (0..segment.len().div_ceil(64)).map(|index| digit(segment, index, flags)).collect();
     let top = digits.len() - 1;

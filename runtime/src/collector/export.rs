@@ -1,11 +1,11 @@
 //! Copying out to the process heap, which ends each run of a NIF.
 
 use super::Heap;
-use super::copy::{Destination, evacuate, extent, points_into};
+use super::copy::{Destination, evacuate};
 use crate::erts::Env;
 use crate::erts::heap::ProcessHeap;
 use crate::term::{Boxed, Term};
-use crate::{funs, settings};
+use crate::{check, funs, settings};
 use eir_abi::layout::*;
 
 /// Once a term has been exported, no private term may be read, only exported.
@@ -85,7 +85,7 @@ impl Exporter<'_> {
     #[inline(always)]
     pub fn finish(self, result: Term) -> Term {
         if settings::checks_heap() {
-            check(self.heap, result);
+            check::exported(self.heap.private, result, &std::mem::take(&mut self.heap.written));
         }
         result
     }
@@ -103,38 +103,4 @@ fn export(heap: &mut Heap, env: Env, term: Term) -> Term {
     };
     heap.exported_bytes += to.words * size_of::<u64>();
     term
-}
-
-#[cold]
-fn check(heap: &mut Heap, result: Term) {
-    let (private, objects) = (heap.private, std::mem::take(&mut heap.written));
-    let check_term = |word: u64| {
-        assert!(!points_into(private, word), "a private term reached the process heap");
-        assert!(word != FAIL && word & PRIMARY_MASK != TAG_HEADER, "{word:#x} is no term");
-        // SAFETY: if it is no term, a crash here is better than one in the VM's collector.
-        let term = unsafe { Term::from_raw(word) };
-        if let Some(object) = term.as_boxed() {
-            assert!(object.header() & PRIMARY_MASK == TAG_HEADER, "a boxed term has no header");
-        } else if let Some((head, _)) = term.as_cons() {
-            assert!(head.raw() & PRIMARY_MASK != TAG_HEADER, "a list starts with a header");
-        }
-        if let Some((negative, digits)) = term.as_big() {
-            let least = if negative { SMALL_MIN.unsigned_abs() } else { SMALL_MAX as u64 };
-            let top = digits.last().copied().unwrap_or(0);
-            assert!(top > if digits.len() == 1 { least } else { 0 }, "a bignum is not canonical");
-        }
-        assert!(term.as_float().is_none_or(f64::is_finite), "a float is not finite");
-    };
-    check_term(result.raw());
-    for (start, size) in objects {
-        // SAFETY: the exporter wrote these words.
-        let (words, object) =
-            unsafe { (std::slice::from_raw_parts(start, size), Term::from_object(start)) };
-        let (expected, terms) = match object.as_boxed() {
-            Some(object) if words[0] & PRIMARY_MASK == TAG_HEADER => extent(object),
-            _ => (2, 0..2),
-        };
-        assert!(size == expected && words[0] != 0, "an object does not fill its room");
-        words[terms].iter().copied().for_each(check_term);
-    }
 }

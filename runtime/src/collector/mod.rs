@@ -8,6 +8,7 @@
 mod copy;
 mod export;
 
+pub use copy::extent;
 pub use export::Exporter;
 
 use crate::arena::{Event, MB, Region};
@@ -138,8 +139,7 @@ pub fn collect(ctx: &mut Ctx, whole: bool) -> usize {
     heap.most_young_bytes = heap.most_young_bytes.max(young.bytes);
     ctx.abi.hp = young.start as *mut u64;
     if settings::checks_heap() {
-        // SAFETY: nothing in the nursery is live. A stale pointer now finds what is no term.
-        unsafe { ctx.abi.hp.cast::<u8>().write_bytes(0xFC, young.bytes) };
+        crate::check::poison(young);
     }
     ctx.counters.count(Event::Collection);
     moved

@@ -2,41 +2,61 @@
 
 use super::Env;
 use super::sys::{self, Function, RawEnv, RawTerm};
+use crate::redo::Stop;
 use crate::schedule::Mode;
 use crate::term::Term;
 use crate::{arena, call, funs, image, load, request};
+use std::any::Any;
 use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
-/// Makes a NIF of a function from an environment and arguments to a term.
+/// Makes a NIF of a function from an environment and arguments to a term. The second function gives
+/// the start of the slice, should it have to be run again.
 macro_rules! nif {
-    (|$env:ident, $args:ident| $body:expr) => {{
-        unsafe extern "C" fn nif(env: *mut RawEnv, count: c_int, args: *const RawTerm) -> RawTerm {
-            // SAFETY: the VM passes that many terms.
-            let $args: &[Term] = unsafe { std::slice::from_raw_parts(args.cast(), count as usize) };
+    ($arity:literal, |$env:ident, $args:ident| $body:expr) => {
+        nif!($arity, |$env, $args| $body, |_, _| Term::NIL)
+    };
+    ($arity:literal, |$env:ident, $args:ident| $body:expr, $start:expr) => {{
+        unsafe extern "C" fn nif(env: *mut RawEnv, _: c_int, args: *const RawTerm) -> RawTerm {
+            // SAFETY: the VM passes as many terms as the NIF is declared to take.
+            let $args: &[Term; $arity] = unsafe { &*args.cast() };
             let $env = Env(env);
-            catch_unwind(AssertUnwindSafe(|| $body)).unwrap_or_else(|_| call::fault($env)).raw()
+            let reply = catch_unwind(AssertUnwindSafe(|| $body));
+            reply.unwrap_or_else(|payload| stopped($env, payload, $args, $start)).raw()
         }
-        nif
+        ($arity, nif)
     }};
 }
 
-const fn function(name: &'static CStr, arity: c_uint, code: sys::Nif, flags: c_uint) -> Function {
-    Function { name: name.as_ptr(), arity, code, flags }
+#[cold]
+fn stopped(
+    env: Env,
+    payload: Box<dyn Any + Send>,
+    args: &[Term],
+    start: fn(Env, &[Term]) -> Term,
+) -> Term {
+    let clean_up = || call::stopped(env, Stop::of(payload), &|| start(env, args));
+    catch_unwind(AssertUnwindSafe(clean_up)).unwrap_or_else(|_| call::fault(env))
+}
+
+const fn normal(name: &'static CStr, (arity, code): (c_uint, sys::Nif)) -> Function {
+    Function { name: name.as_ptr(), arity, code, flags: 0 }
+}
+
+const fn dirty(name: &'static CStr, nif: (c_uint, sys::Nif)) -> Function {
+    Function { flags: sys::DIRTY_CPU, ..normal(name, nif) }
 }
 
 macro_rules! enter {
     ($arity:literal) => {
-        function(
+        normal(
             c"enter",
-            $arity,
-            nif!(|env, args| match <&[Term; $arity]>::try_from(args) {
-                Ok([entry, owner, args @ ..]) =>
-                    call::enter(env, Mode::Normal, *entry, *owner, args),
-                Err(_) => call::fault(env),
-            }),
-            0,
+            nif!(
+                $arity,
+                |env, args| call::enter(env, Mode::Normal, args[0], args[1], &args[2..]),
+                |env, args| env.tuple(&[args[0], env.tuple(&args[2..])])
+            ),
         )
     };
 }
@@ -45,8 +65,13 @@ fn enter_packed(env: Env, mode: Mode, args: &[Term]) -> Term {
     call::enter(env, mode, args[0], args[1], args[2].as_tuple().unwrap_or_default())
 }
 
-fn dirty(max_heap_words: Term) -> Mode {
-    Mode::Dirty { max_heap_words: max_heap_words.as_small().unwrap_or(0) as usize }
+/// From `{MaxHeapSize, IsContended}`.
+fn dirty_mode(terms: Term) -> Mode {
+    let field = |index: usize| terms.as_tuple().and_then(|fields| fields.get(index).copied());
+    Mode::Dirty {
+        max_heap_words: field(0).and_then(Term::as_small).unwrap_or(0) as usize,
+        is_contended: field(1) == Some(Term::TRUE),
+    }
 }
 
 const FUNCTIONS: &[Function] = &[
@@ -57,34 +82,27 @@ const FUNCTIONS: &[Function] = &[
     enter!(6),
     enter!(7),
     enter!(8),
-    function(c"enter_packed", 3, nif!(|env, args| enter_packed(env, Mode::Normal, args)), 0),
-    function(
-        c"enter_dirty",
-        4,
-        nif!(|env, args| enter_packed(env, dirty(args[3]), args)),
-        sys::DIRTY_CPU,
+    normal(
+        c"enter_packed",
+        nif!(3, |env, args| enter_packed(env, Mode::Normal, args), |env, args| env
+            .tuple(&[args[0], args[2]])),
     ),
-    function(c"resume", 2, nif!(|env, args| call::resume(env, Mode::Normal, args[0], args[1])), 0),
-    function(
-        c"resume_crowded",
-        1,
-        nif!(|env, args| call::resume(env, Mode::Crowded, args[0], Term::NIL)),
-        0,
+    dirty(c"enter_dirty", nif!(4, |env, args| enter_packed(env, dirty_mode(args[3]), args))),
+    normal(
+        c"resume",
+        nif!(2, |env, args| call::resume(env, Mode::Normal, args[0], args[1]), Env::tuple),
     ),
-    function(
-        c"resume_dirty",
-        2,
-        nif!(|env, args| call::resume(env, dirty(args[1]), args[0], Term::NIL)),
-        sys::DIRTY_CPU,
-    ),
-    function(
+    normal(
         c"resume_raising",
-        4,
-        nif!(|env, args| call::raise(env, args[0], args[1], args[2], args[3])),
-        0,
+        nif!(4, |env, args| call::raise(env, Mode::Normal, *args), Env::tuple),
     ),
-    function(c"bind", 2, nif!(|_env, args| Term::boolean(funs::bind(args[0], args[1]))), 0),
-    function(c"counters", 0, nif!(|env, _args| request::counters(env, &arena::totals())), 0),
+    normal(
+        c"resume_crowded",
+        nif!(1, |env, args| call::run_from(env, Mode::Crowded, args[0]), |_, args| args[0]),
+    ),
+    dirty(c"resume_dirty", nif!(2, |env, args| call::run_from(env, dirty_mode(args[1]), args[0]))),
+    normal(c"bind", nif!(2, |_env, args| Term::boolean(funs::bind(args[0], args[1])))),
+    normal(c"counters", nif!(0, |env, _args| request::counters(env, &arena::totals()))),
 ];
 
 struct Entry(sys::Entry);

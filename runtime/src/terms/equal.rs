@@ -1,9 +1,10 @@
 //! `=:=`
 
 use super::map::{Flat, Map};
-use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of};
+use super::{CELL_WORK, MAX_DEPTH, SHORT_TUPLE, STEP_WORK, STRIDE, bytes_of, survey};
 use crate::ctx::Ctx;
 use crate::erts;
+use crate::redo::Meter;
 use crate::term::{Term, release};
 use eir_abi::layout::{
     PRIMARY_MASK, SUBTAG_FLOAT, SUBTAG_NEGATIVE_BIG, SUBTAG_POSITIVE_BIG, SUBTAG_TUPLE,
@@ -52,7 +53,7 @@ fn equal_within(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
 
 /// Of two conses or two boxed terms.
 fn equal_objects(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
-    let Some(depth) = depth.checked_sub(1) else { return ask_vm(ctx, a, b, UNKNOWN_WORK) };
+    let Some(depth) = depth.checked_sub(1) else { return ask_vm(ctx, a, b) };
     let (Some(left), Some(right)) = (a.as_boxed(), b.as_boxed()) else {
         return equal_lists(ctx, a, b, depth);
     };
@@ -66,7 +67,7 @@ fn equal_objects(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
             (a, b) => a == b,
         },
         SUBTAG_POSITIVE_BIG | SUBTAG_NEGATIVE_BIG => {
-            ctx.charge(left.arity());
+            ctx.afford(left.arity());
             left.header() == right.header() && a.as_big() == b.as_big()
         }
         _ => match (bytes_of(a), bytes_of(b)) {
@@ -88,19 +89,34 @@ pub fn equal_bytes(ctx: &mut Ctx, a: &[u8], b: &[u8]) -> bool {
             2..4 => ends::<2>(a) == ends::<2>(b),
             4..8 => ends::<4>(a) == ends::<4>(b),
             8..=16 => ends::<8>(a) == ends::<8>(b),
-            len => {
+            len @ ..STRIDE => {
                 ctx.charge(len / 4);
                 a == b
             }
+            _ => equal_long_bytes(ctx, a, b),
         }
+}
+
+#[inline(never)]
+fn equal_long_bytes(ctx: &mut Ctx, a: &[u8], b: &[u8]) -> bool {
+    a.chunks(8 * STRIDE).zip(b.chunks(8 * STRIDE)).all(|(a, b)| {
+        ctx.afford(a.len() / 2);
+        a == b
+    })
 }
 
 #[inline(always)]
 fn equal_rows(ctx: &mut Ctx, a: &[Term], b: &[Term], depth: u32) -> bool {
-    a.len() == b.len() && {
-        ctx.charge(a.len() * STEP_WORK);
-        a.iter().zip(b).all(|(&a, &b)| equal_within(ctx, a, b, depth))
+    if a.len() != b.len() || a.len() > STRIDE {
+        return a.len() == b.len() && equal_long_rows(ctx, a, b, depth);
     }
+    ctx.afford(a.len() * STEP_WORK);
+    a.iter().zip(b).all(|(&a, &b)| equal_within(ctx, a, b, depth))
+}
+
+#[inline(never)]
+fn equal_long_rows(ctx: &mut Ctx, a: &[Term], b: &[Term], depth: u32) -> bool {
+    a.chunks(STRIDE).zip(b.chunks(STRIDE)).all(|(a, b)| equal_rows(ctx, a, b, depth))
 }
 
 #[inline(never)]
@@ -114,11 +130,14 @@ fn equal_lists(ctx: &mut Ctx, mut a: Term, mut b: Term, depth: u32) -> bool {
                 }
                 (a, b) = (left.1, right.1);
                 steps += 1;
+                if steps == STRIDE {
+                    ctx.afford(std::mem::take(&mut steps) * CELL_WORK);
+                }
             }
             _ => break equal_within(ctx, a, b, depth),
         }
     };
-    ctx.charge(steps * STEP_WORK);
+    ctx.afford(steps * CELL_WORK);
     verdict
 }
 
@@ -127,9 +146,9 @@ fn equal_others(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
     match (Map::of(a), Map::of(b)) {
         (Some(Map::Flat(a)), Some(Map::Flat(b))) => equal_flatmaps(ctx, a, b, depth),
         (Some(Map::Trie(a)), Some(Map::Trie(b))) => {
-            a.size() == b.size() && ask_vm(ctx, a.term(), b.term(), a.size() * 4 * STEP_WORK)
+            a.size() == b.size() && equal_branches(ctx, a.term(), b.term(), depth)
         }
-        (None, None) => ask_vm(ctx, a, b, super::opaque_work(a)),
+        (None, None) => ask_vm(ctx, a, b),
         _ => false,
     }
 }
@@ -139,7 +158,20 @@ fn equal_flatmaps(ctx: &mut Ctx, a: Flat, b: Flat, depth: u32) -> bool {
         && equal_rows(ctx, a.values(), b.values(), depth)
 }
 
-fn ask_vm(ctx: &mut Ctx, a: Term, b: Term, work: usize) -> bool {
-    ctx.charge(work);
+/// The shape of a large map follows from its keys, and a leaf is a cons.
+fn equal_branches(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
+    let (Some(left), Some(right)) = (a.as_boxed(), b.as_boxed()) else {
+        return equal_within(ctx, a, b, depth);
+    };
+    let mut children = survey::parts(a).iter().zip(survey::parts(b));
+    ctx.afford(children.len() * 2 * CELL_WORK);
+    left.header() == right.header()
+        && children.all(|(&a, &b)| a == b || equal_branches(ctx, a, b, depth))
+}
+
+fn ask_vm(ctx: &mut Ctx, a: Term, b: Term) -> bool {
+    let mut meter = Meter::default();
+    survey::pair(&mut meter, a, b);
+    ctx.afford(meter.work());
     erts::is_identical(a, b)
 }

@@ -6,10 +6,12 @@ mod map;
 mod number;
 mod order;
 mod sort;
+mod survey;
 mod tuple;
 
 pub use map::Memo;
 pub use number::integer;
+pub use survey::parts;
 
 use crate::bits::bytes_of;
 use crate::ctx::Ctx;
@@ -27,6 +29,11 @@ const UNKNOWN_WORK: usize = 1 << 14;
 
 /// What to charge for each subterm that a walk visits.
 const STEP_WORK: usize = 8;
+/// The same for a cell of a list, which cannot be fetched before the last one has been.
+const CELL_WORK: usize = 2 * STEP_WORK;
+
+/// A walk along a list, a tuple or a binary pays after this many elements, as it may end early.
+const STRIDE: usize = 1 << 12;
 
 /// Checks, when the library loads, what this module assumes about the VM. An error names the
 /// assumption that does not hold.

@@ -1,7 +1,7 @@
 //! Bob Jenkins's hash over a term's parts. One variant places map keys before OTP 27, and the
 //! `PORTABLE` one is `phash2`.
 
-use super::{MAX_DEPTH, STEP_WORK, ask_vm, bytes_of, little_endian, take_bytes};
+use super::{MAX_DEPTH, MAX_ROUNDS, STEP_WORK, ask_vm, bytes_of, little_endian, take_bytes};
 use crate::ctx::Ctx;
 use crate::term::Term;
 
@@ -34,7 +34,7 @@ impl Kind {
 pub fn internal(ctx: &mut Ctx, key: Term) -> u64 {
     let mut state = State::<false> { hash: INTERNAL_SALT, rounds: 0 };
     let known = state.term(key, MAX_DEPTH).is_some();
-    ctx.charge(state.rounds * 2 * STEP_WORK);
+    ctx.afford(state.rounds * 2 * STEP_WORK);
     if known { state.hash.into() } else { ask_vm(ctx, key) }
 }
 
@@ -104,8 +104,15 @@ impl<const PORTABLE: bool> State<PORTABLE> {
         Some(())
     }
 
+    /// For `phash2` the term has been weighed.
+    #[inline(always)]
+    fn has_time_for(&self, words: usize) -> Option<()> {
+        (PORTABLE || self.rounds + words < MAX_ROUNDS / 2).then_some(())
+    }
+
     fn object(&mut self, term: Term, depth: u32) -> Option<()> {
         if let Some(fields) = term.as_tuple() {
+            self.has_time_for(fields.len())?;
             self.word(Kind::Tuple, fields.len() as u64);
             return fields.iter().try_for_each(|&field| self.term(field, depth));
         } else if term.as_cons().is_some() {
@@ -115,9 +122,12 @@ impl<const PORTABLE: bool> State<PORTABLE> {
             let bits = (float + 0.0).to_bits();
             self.word(Kind::Float, if PORTABLE { bits.rotate_left(32) } else { bits });
         } else if let Some((negative, digits)) = term.as_big() {
+            self.has_time_for(digits.len())?;
             self.big(negative, digits);
         } else {
-            self.binary(bytes_of(term)?);
+            let bytes = bytes_of(term)?;
+            self.has_time_for(bytes.len() / 8)?;
+            self.binary(bytes);
         }
         Some(())
     }
@@ -129,6 +139,7 @@ impl<const PORTABLE: bool> State<PORTABLE> {
 
     fn list(&mut self, mut list: Term, depth: u32) -> Option<()> {
         loop {
+            self.has_time_for(0)?;
             if let (count @ 1.., bytes) = take_bytes(&mut list) {
                 if PORTABLE || count == 4 {
                     self.word(Kind::String, bytes.into());

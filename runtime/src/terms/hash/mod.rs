@@ -6,15 +6,19 @@ mod murmur;
 mod portable;
 
 use super::map::Map;
-use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of, integer, opaque_work};
+use super::{MAX_DEPTH, STEP_WORK, UNKNOWN_WORK, bytes_of, integer, opaque_work, survey};
 use crate::ctx::Ctx;
 use crate::erts;
+use crate::redo::Meter;
 use crate::term::{Term, release};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const ASK_VM: u8 = 0;
 const JENKINS: u8 = 1;
 const MURMUR: u8 = 2;
+
+/// A key that takes more rounds is left to the VM.
+const MAX_ROUNDS: usize = 1 << 16;
 
 static SCHEME: AtomicU8 = AtomicU8::new(ASK_VM);
 
@@ -41,7 +45,9 @@ pub fn at_a_glance(key: Term) -> Option<u64> {
 
 #[cold]
 fn ask_vm(ctx: &mut Ctx, key: Term) -> u64 {
-    ctx.charge(weight(key, UNKNOWN_WORK).unwrap_or(UNKNOWN_WORK * 4));
+    let mut meter = Meter::default();
+    survey::whole(&mut meter, key);
+    ctx.afford(meter.work());
     erts::internal_hash(key)
 }
 

@@ -1,6 +1,6 @@
 //! The hash of map keys from OTP 27 on: the rounds of MurmurHash3, fed with a term's parts.
 
-use super::{MAX_DEPTH, STEP_WORK, ask_vm, bytes_of, little_endian, take_bytes};
+use super::{MAX_DEPTH, MAX_ROUNDS, STEP_WORK, ask_vm, bytes_of, little_endian, take_bytes};
 use crate::ctx::Ctx;
 use crate::term::{Term, release};
 
@@ -53,7 +53,7 @@ pub fn hash(ctx: &mut Ctx, key: Term) -> u64 {
         ctx.memo.note_pair_hash([first, second], hash);
         hash
     } else if let Some(bytes) = bytes_of(key) {
-        ctx.charge(bytes.len());
+        ctx.afford(bytes.len());
         state.binary(bytes);
         state.finish()
     } else {
@@ -65,7 +65,7 @@ pub fn hash(ctx: &mut Ctx, key: Term) -> u64 {
 fn hash_any(ctx: &mut Ctx, key: Term) -> u64 {
     let mut state = State::default();
     let known = state.term(key, MAX_DEPTH).is_some();
-    ctx.charge(state.rounds as usize * STEP_WORK);
+    ctx.afford(state.rounds as usize * STEP_WORK);
     if known { state.finish() } else { ask_vm(ctx, key) }
 }
 
@@ -125,21 +125,30 @@ impl State {
         self.object(term, depth.checked_sub(1)?)
     }
 
+    #[inline(always)]
+    fn has_time_for(&self, words: usize) -> Option<()> {
+        (self.rounds as usize + words < MAX_ROUNDS).then_some(())
+    }
+
     fn object(&mut self, term: Term, depth: u32) -> Option<()> {
         if let Some(fields) = term.as_tuple() {
+            self.has_time_for(fields.len())?;
             return self.tuple(fields, depth);
         } else if term.as_cons().is_some() {
             return self.list(term, depth);
         } else if let Some(float) = term.as_float() {
             self.both(renumbered(FLOAT), float.to_bits());
         } else if let Some((negative, digits)) = term.as_big() {
+            self.has_time_for(digits.len())?;
             let kind = renumbered(if negative { NEGATIVE_BIG } else { POSITIVE_BIG });
             self.alpha(kind | (digits.len() as u64) << 32);
             let (pairs, odd) = digits.as_chunks();
             pairs.iter().for_each(|&[low, high]| self.both(low, high));
             odd.iter().for_each(|&digit| self.beta(digit));
         } else {
-            self.binary(bytes_of(term)?);
+            let bytes = bytes_of(term)?;
+            self.has_time_for(bytes.len() / 8)?;
+            self.binary(bytes);
         }
         Some(())
     }
@@ -164,6 +173,7 @@ impl State {
     #[inline(never)]
     fn list(&mut self, mut list: Term, depth: u32) -> Option<()> {
         loop {
+            self.has_time_for(0)?;
             if let (count @ 1.., bytes) = take_bytes(&mut list) {
                 self.alpha(STRING | u64::from(count) << 8 | u64::from(bytes) << 32);
                 continue;

@@ -22,7 +22,7 @@ export! {
 
 fn within(ctx: &mut Ctx, term: Term, range: i64) -> Option<Term> {
     let work = weight(term, MAX_WORK);
-    ctx.charge(work.unwrap_or(0));
+    ctx.charge(work.unwrap_or(MAX_WORK / 4));
     work?;
     let from_vm = || (DEFAULT_RANGE % range == 0).then(|| erts::portable_hash(term));
     let hash = jenkins::portable(term).or_else(from_vm)?;

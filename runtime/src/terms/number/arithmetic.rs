@@ -114,7 +114,7 @@ pub fn sum(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
     let (larger, smaller) =
         if digits::compare(a.digits(), b.digits()).is_lt() { (b, a) } else { (a, b) };
     // The result may be short, so its allocation says nothing of the work.
-    ctx.charge(smaller.digits().len() * DIGIT_WORK);
+    ctx.afford(smaller.digits().len() * DIGIT_WORK);
     integer::build(ctx, larger.negative, larger.digits().len(), |out| {
         digits::subtract(out, larger.digits(), smaller.digits())
     })
@@ -124,10 +124,11 @@ fn product(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
     let negative = a.negative != b.negative;
     let (long, short) = longer_first(&a, &b);
     let len = long.len() + short.len();
-    ctx.charge(long.len() * short.len() * DIGIT_WORK);
     if short.len() <= MAX_SCHOOLBOOK_DIGITS {
+        ctx.afford(long.len() * short.len() * DIGIT_WORK);
         integer::build(ctx, negative, len, |out| digits::multiply(out, long, short))
     } else if len - 1 <= integer::max_digits() {
+        ctx.afford(long.len() * row_work(short.len()));
         integer::from_digits(ctx, negative, (a.magnitude() * b.magnitude()).as_words())
     } else {
         None
@@ -171,5 +172,12 @@ fn remainder(ctx: &mut Ctx, a: Int, b: Int) -> Option<Term> {
 
 fn charge_division(ctx: &mut Ctx, a: &Int, b: &Int) {
     // Each digit of the quotient takes a division by the machine and a row of products.
-    ctx.charge((a.digits().len() + 1) * (b.digits().len() + 8) * DIGIT_WORK);
+    let (dividend, divisor) = (a.digits().len(), b.digits().len());
+    let rows = (dividend + 1).saturating_sub(divisor);
+    ctx.afford((dividend + rows * 16) * DIGIT_WORK + rows * 2 * row_work(divisor));
+}
+
+/// What the library takes to multiply this many digits by each of many others.
+fn row_work(digits: usize) -> usize {
+    digits.min((4 * MAX_SCHOOLBOOK_DIGITS * digits).isqrt()) * DIGIT_WORK
 }

@@ -57,7 +57,7 @@ fn digit_by_digit(ctx: &mut Ctx, a: Term, b: Term, op: impl Fn(u64, u64) -> u64)
     let (a, b) = (Int::of(a)?, Int::of(b)?);
     let negative = op(a.negative.into(), b.negative.into()) != 0;
     let len = a.digits().len().max(b.digits().len()) + usize::from(negative);
-    ctx.charge(len * size_of::<u64>());
+    ctx.afford(len * size_of::<u64>());
     integer::build(ctx, negative, len, |out| {
         let mut to_magnitude = digits::complement_if(negative);
         for ((out, a), b) in out.iter_mut().zip(complement(&a)).zip(complement(&b)) {

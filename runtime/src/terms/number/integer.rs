@@ -2,11 +2,13 @@
 
 use super::digits;
 use crate::ctx::Ctx;
+use crate::schedule;
 use crate::term::{Term, release};
 use dashu_int::UBig;
 use eir_abi::layout::{SUBTAG_NEGATIVE_BIG, SUBTAG_POSITIVE_BIG, header};
 use std::cmp::Ordering;
 
+const MANY_DIGITS: usize = 1 << 13;
 const DIGIT_BASE: f64 = 18_446_744_073_709_551_616.0;
 const EXACT_IN_FLOAT: u128 = 1 << f64::MANTISSA_DIGITS;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
@@ -133,6 +135,9 @@ pub fn build(
     let object = ctx.alloc(1 + len);
     // SAFETY: the room is fresh, and the nursery is mapped memory, in which any bytes are digits.
     let room = unsafe { std::slice::from_raw_parts_mut(object.add(1), len) };
+    if len > MANY_DIGITS {
+        schedule::note_touched(ctx);
+    }
     fill(room);
     let digits = digits::trimmed(room);
     let small = match *digits {
