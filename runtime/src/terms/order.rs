@@ -3,9 +3,10 @@
 use super::integer::Int;
 use super::map::{self, Flat, Map};
 use super::number::float_operands;
-use super::{MAX_DEPTH, SHORT_TUPLE, STEP_WORK, UNKNOWN_WORK, bytes_of, opaque_work};
+use super::{CELL_WORK, MAX_DEPTH, SHORT_TUPLE, STEP_WORK, STRIDE, bytes_of, survey};
 use crate::ctx::Ctx;
 use crate::erts;
+use crate::redo::Meter;
 use crate::term::{Term, release};
 use std::cmp::Ordering::{self, Equal, Less};
 
@@ -65,7 +66,7 @@ pub fn of_keys(ctx: &mut Ctx, a: Term, b: Term) -> Ordering {
 fn charging(ctx: &mut Ctx, compare: impl FnOnce(&mut Comparer) -> Ordering) -> Ordering {
     let mut comparer = Comparer::default();
     let order = compare(&mut comparer);
-    ctx.charge(comparer.work);
+    ctx.afford(comparer.meter.work());
     order
 }
 
@@ -98,7 +99,7 @@ impl Class {
 /// Where `STRICT` is set, every integer is less than every float.
 #[derive(Default)]
 pub struct Comparer {
-    pub work: usize,
+    pub meter: Meter,
     /// Whether terms that a program can tell apart, such as 1 and 1.0, may have been found equal.
     pub saw_loose_tie: bool,
 }
@@ -126,7 +127,7 @@ impl Comparer {
     #[inline(never)]
     fn distinct<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
         let Some(depth) = depth.checked_sub(1) else {
-            return self.ask_vm::<STRICT>(a, b, UNKNOWN_WORK);
+            return self.ask_vm::<STRICT>(a, b);
         };
         if a.is_atom() && b.is_atom() {
             erts::compare(a, b)
@@ -152,7 +153,10 @@ impl Comparer {
         if a.len() != b.len() {
             return a.len().cmp(&b.len());
         }
-        self.work += a.len() * STEP_WORK;
+        if a.len() > STRIDE {
+            return self.long_tuples::<STRICT>(a, b, depth);
+        }
+        self.meter.spend(a.len() * STEP_WORK);
         for (&a, &b) in a.iter().zip(b) {
             let order = self.terms::<STRICT>(a, b, depth);
             if order.is_ne() {
@@ -160,6 +164,22 @@ impl Comparer {
             }
         }
         Equal
+    }
+
+    #[inline(never)]
+    fn long_tuples<const STRICT: bool>(&mut self, a: &[Term], b: &[Term], depth: u32) -> Ordering {
+        let pieces = a.chunks(STRIDE).zip(b.chunks(STRIDE));
+        let mut orders = pieces.map(|(a, b)| self.tuples::<STRICT>(a, b, depth));
+        orders.find(|order| order.is_ne()).unwrap_or(Equal)
+    }
+
+    #[inline(never)]
+    fn long_bytes(&mut self, a: &[u8], b: &[u8]) -> Ordering {
+        let mut orders = a.chunks(8 * STRIDE).zip(b.chunks(8 * STRIDE)).map(|(a, b)| {
+            self.meter.spend(a.len() / 2);
+            a.cmp(b)
+        });
+        orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
     }
 
     #[inline]
@@ -174,8 +194,10 @@ impl Comparer {
     #[inline]
     fn bytes(&mut self, a: &[u8], b: &[u8]) -> Ordering {
         let common = a.len().min(b.len());
-        if common > SHORT_BINARY {
-            self.work += common / 4;
+        if common > STRIDE {
+            return self.long_bytes(a, b);
+        } else if common > SHORT_BINARY {
+            self.meter.spend(common / 4);
             return a.cmp(b);
         }
         let difference = a.iter().zip(b).find(|(a, b)| a != b);
@@ -185,7 +207,7 @@ impl Comparer {
     #[inline(never)]
     fn lists<const STRICT: bool>(&mut self, mut a: Term, mut b: Term, depth: u32) -> Ordering {
         while let (Some(left), Some(right), true) = (a.as_cons(), b.as_cons(), a != b) {
-            self.work += STEP_WORK;
+            self.meter.spend(CELL_WORK);
             let order = self.terms::<STRICT>(left.0, right.0, depth);
             if order.is_ne() {
                 return order;
@@ -199,7 +221,7 @@ impl Comparer {
     fn others<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
         match (Int::of(a), Int::of(b), a.as_float(), b.as_float()) {
             (Some(a), Some(b), ..) => {
-                self.work += a.digits().len();
+                self.meter.spend(a.digits().len());
                 return a.compare(&b);
             }
             (Some(int), _, _, Some(float)) => return self.mixed::<STRICT>(int, float),
@@ -214,10 +236,10 @@ impl Comparer {
             {
                 self.values(a, b, depth)
             }
-            (Some(map), Some(_)) => self.ask_vm::<STRICT>(a, b, map.size() * 16 * STEP_WORK),
+            (Some(_), Some(_)) => self.ask_vm::<STRICT>(a, b),
             _ => match (Class::of(a), Class::of(b)) {
                 (Some(a), Some(b)) => a.cmp(&b),
-                _ => self.ask_vm::<STRICT>(a, b, opaque_work(a).min(opaque_work(b))),
+                _ => self.ask_vm::<STRICT>(a, b),
             },
         }
     }
@@ -234,7 +256,7 @@ impl Comparer {
     /// With the same keys. Of the values that differ, the one with the least key decides, and there
     /// atoms go by their text.
     fn values(&mut self, a: Flat, b: Flat, depth: u32) -> Ordering {
-        self.work += a.size() * STEP_WORK;
+        self.meter.spend(a.size() * STEP_WORK);
         let mut least: Option<(Term, Ordering)> = None;
         for ((&key, &left), &right) in a.keys().iter().zip(a.values()).zip(b.values()) {
             let may_decide = match least {
@@ -251,8 +273,8 @@ impl Comparer {
         least.map_or(Equal, |(_, order)| order)
     }
 
-    fn ask_vm<const STRICT: bool>(&mut self, a: Term, b: Term, work: usize) -> Ordering {
-        self.work += work;
+    fn ask_vm<const STRICT: bool>(&mut self, a: Term, b: Term) -> Ordering {
+        survey::pair(&mut self.meter, a, b);
         let order = if STRICT { map::compare_as_keys_in_vm(a, b) } else { erts::compare(a, b) };
         self.saw_loose_tie |= order.is_eq();
         order

@@ -96,8 +96,9 @@ fn run(ctx: &mut Ctx, position: usize, list: Term) -> Option<Term> {
     if !ranks_decide(shape) || position == 0 {
         let mut spare = Vec::new();
         let mut is_after = |a: Term, b: Term| {
+            comparer.meter.start_walk();
             let order = comparer.by_value(key_of(a)?, key_of(b)?);
-            (comparer.work <= MAX_WORK).then_some(order.is_gt())
+            (comparer.meter.work() <= MAX_WORK).then_some(order.is_gt())
         };
         let mut ties = items.chunk_by_mut(|a, b| shape.is_none() || a.0 == b.0);
         let finished = ties.try_for_each(|tie| {
@@ -106,7 +107,7 @@ fn run(ctx: &mut Ctx, position: usize, list: Term) -> Option<Term> {
             let mut ties = tie.chunk_by_mut(|a, b| !ranked || a.0 == b.0);
             ties.try_for_each(|tie| merge_sort(tie, &mut spare, &mut is_after))
         });
-        ctx.charge(comparer.work);
+        ctx.charge(comparer.meter.work());
         finished?;
     }
     if position == 0 && comparer.saw_loose_tie && !release().sorts_stably() {
