@@ -24,6 +24,9 @@ pub const MAX_WORDS: usize = 1024;
 /// between two polls; a helper that allocates checks the real end itself, and leaves this much.
 pub const SLACK: usize = 1 << 20;
 
+/// No term lies in this many bytes before the nursery, so an object that near below `hp` is young.
+pub const YOUNG_REACH: usize = 8 << 20;
+
 /// The selector under the oldest frame on the stack. To run it is to leave with [`Exit::Bottom`].
 pub const BOTTOM: u64 = 0;
 

@@ -7,7 +7,7 @@ use crate::ctx::Ctx;
 use crate::erts::Env;
 use crate::schedule::Slice;
 use crate::stack::Stack;
-use eir_abi::context::SLACK;
+use eir_abi::context::{SLACK, YOUNG_REACH};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -23,6 +23,7 @@ const STACK_SHARE: usize = 2;
 const NURSERY_SHARE: usize = 4;
 /// Each half of the older generation holds a full nursery besides all that a slice may keep.
 const OLD_SHARE: usize = 6;
+const _: () = assert!(YOUNG_REACH < (OLD_SHARE - NURSERY_SHARE - 1) * CAPACITIES[1]);
 
 /// What stays resident at the busy end of the stack, the nursery and the first half of the older
 /// generation. It is in small pages, so that a thread with only small calls holds only a few.

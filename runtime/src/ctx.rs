@@ -52,6 +52,32 @@ pub fn short_loop(mut word: u64) -> u64 {
     word
 }
 
+/// Copies words. Up to the size of a map's node, that takes no call, and few branches to mispredict.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub unsafe fn copy_words(from: *const u64, to: *mut u64, count: usize) {
+    /// Two pieces that may overlap cover any count from `N` to twice that.
+    #[inline(always)]
+    unsafe fn ends<const N: usize>(from: *const u64, to: *mut u64, count: usize) {
+        // SAFETY: both pieces lie within `count` words.
+        [0, count - N].into_iter().for_each(|at| unsafe {
+            to.add(at).cast::<[u64; N]>().write(from.add(at).cast::<[u64; N]>().read())
+        });
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count {
+            10..=20 => ends::<10>(from, to, count),
+            4..=8 => ends::<4>(from, to, count),
+            2..4 => ends::<2>(from, to, count),
+            9 => ends::<6>(from, to, count),
+            _ => to.copy_from_nonoverlapping(from, count),
+        }
+    }
+}
+
 impl Ctx {
     /// The first of the words that generated code left, where its exit says that they are terms.
     #[inline(always)]
@@ -187,6 +213,20 @@ impl Ctx {
             for (index, slot) in slots.iter_mut().enumerate() {
                 slot.write(element(index));
             }
+            Term::from_object(tuple)
+        }
+    }
+
+    /// A copy of a tuple's elements, with another at `index`.
+    #[inline]
+    pub fn tuple_but(&mut self, fields: &[Term], index: usize, value: Term) -> Term {
+        assert!(index < fields.len());
+        let tuple = self.alloc(fields.len() + 1);
+        // SAFETY: the room is fresh, and the fields fill it.
+        unsafe {
+            tuple.write(header(fields.len() as u64, SUBTAG_TUPLE));
+            copy_words(fields.as_ptr().cast(), tuple.add(1), fields.len());
+            tuple.add(1 + index).write(value.raw());
             Term::from_object(tuple)
         }
     }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 /// The charge for one instruction, in bytes of nursery: about what it could allocate in that time.
 const INSTRUCTION_COST: usize = 1;
 const LEAST_COST: usize = 8;
+const FRAME_COST: usize = 32;
 const COLD_COST: usize = 128;
 const MOST_COST: usize = 1 << 16;
 
@@ -26,13 +27,7 @@ pub fn run(program: &mut Program) {
         split_edges(function);
         localise_constants(function);
         let cfg = Cfg::new(function);
-        let loops = Loops::new(function, &cfg);
-        let mut costs: SecondaryMap<Block, usize> = SecondaryMap::new();
-        for &block in cfg.order.iter().filter(|&&block| !function.blocks[block].cold) {
-            let owner = loops.enclosing(block).next().unwrap_or(function.entry);
-            let insts = function.blocks[block].insts.iter().filter(|inst| !inst.op.is_constant());
-            costs[owner] += INSTRUCTION_COST * insts.count();
-        }
+        let mut costs = longest_paths(function, &cfg);
         let exits = unwinding_exits(function, &cfg, &graph, &allocating);
         // A cycle that only cold code closes is polled there, and costs the hot code nothing.
         let closes = |from: Block, to: Block| {
@@ -41,6 +36,17 @@ pub fn run(program: &mut Program) {
         let mut headers: SecondaryMap<Block, bool> = SecondaryMap::new();
         for &block in &cfg.order {
             headers[block] = cfg.predecessors[block].iter().any(|&from| closes(from, block));
+        }
+        let mut is_guard = guards.contains(&function.name);
+        if is_guard {
+            costs[function.entry] += FRAME_COST;
+            // A function that starts with a loop needs only that loop's poll.
+            if let Terminator::Jump(edge) = &function.blocks[function.entry].end
+                && headers[edge.block]
+            {
+                costs[edge.block] += costs[function.entry];
+                is_guard = false;
+            }
         }
         for &block in &cfg.order {
             let mut next = function.blocks[block].end.successors().into_iter();
@@ -54,11 +60,29 @@ pub fn run(program: &mut Program) {
                 poll_before(function, block, Place::Header, cost.clamp(LEAST_COST, MOST_COST));
             }
         }
-        if guards.contains(&function.name) {
-            let cost = (costs[function.entry] + 4 * LEAST_COST).min(MOST_COST);
+        if is_guard {
+            let cost = costs[function.entry].min(MOST_COST);
             poll_before(function, function.entry, Place::Entry, cost);
         }
     }
+}
+
+/// For each loop's header, and for the entry: the cost of the longest turn, less that of inner loops.
+fn longest_paths(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, usize> {
+    let loops = Loops::new(function, cfg);
+    let owner = |block: Block| loops.enclosing(block).next().unwrap_or(function.entry);
+    let mut after: SecondaryMap<Block, usize> = SecondaryMap::new();
+    let mut costs: SecondaryMap<Block, usize> = SecondaryMap::new();
+    for &block in cfg.order.iter().filter(|&&block| !function.blocks[block].cold) {
+        let own = owner(block);
+        // After an inner loop, the way so far is not known, so the longest is taken.
+        let sources = cfg.predecessors[block].iter().filter(|_| block != own);
+        let before = sources.map(|&from| if owner(from) == own { after[from] } else { costs[own] });
+        let insts = function.blocks[block].insts.iter().filter(|inst| !inst.op.is_constant());
+        after[block] = before.max().unwrap_or(0) + INSTRUCTION_COST * insts.count();
+        costs[own] = costs[own].max(after[block]);
+    }
+    costs
 }
 
 /// Functions whose entries cut every cycle of calls: the targets of the back edges of some order.

@@ -8,14 +8,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Past this many blocks, the back end's time grows faster than the gain.
 const MAX_CLUSTER_BLOCKS: usize = 1500;
-/// Past this many, an indirect jump is quicker than comparing with each.
-const MAX_KNOWN_CONTINUATIONS: usize = 6;
+/// Each known continuation takes an edge from each function that may return to it.
+const MAX_KNOWN_CONTINUATIONS: usize = 40;
 
 #[derive(Clone)]
 pub struct Frame {
     pub slots: Vec<Type>,
     pub handler: Option<Selector>,
     pub loc: Loc,
+    /// It belongs to the version that runs when the first guess at types is wrong.
+    pub is_second_guess: bool,
 }
 
 pub struct Plan {
@@ -83,7 +85,10 @@ impl Plan {
             let (Some(selector), Some(push)) = (pushed(function, block), push) else { continue };
             let handler = Some(Selector::new(selector.index() + 1))
                 .filter(|next| resumes.contains_key(next) && !own.contains(next));
-            let frame = Frame { slots: function.types_of(&push.args), handler, loc: push.loc };
+            let mut after = function.blocks[resumes[&selector]].insts.iter();
+            let is_second_guess = after.any(|inst| inst.op == Op::Warm);
+            let slots = function.types_of(&push.args);
+            let frame = Frame { slots, handler, loc: push.loc, is_second_guess };
             self.frames.extend(handler.map(|handler| (handler, frame.clone())));
             self.frames.insert(selector, frame);
 

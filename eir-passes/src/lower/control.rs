@@ -305,11 +305,23 @@ impl Lowering<'_, '_> {
         let known = self.plan.returns_to.get(&self.name()).into_iter().flatten();
         let known: Vec<_> = known.filter_map(|way| Some((way, self.ways_in.get(way)?))).collect();
         let sent = self.b.function.types_of(results);
-        for (way, &block) in known {
-            if self.b.function.types_of(&self.b.function.blocks[block].params) == sent {
-                let is_next = self.b.test_imm(eir_ir::IntTest::Eq, selector, way.index() as i64);
-                self.b.leave_if(is_next, Edge::new(block, results));
+        let fits =
+            |block: Block| self.b.function.types_of(&self.b.function.blocks[block].params) == sent;
+        let (rare, usual): (Vec<_>, Vec<_>) = (known.into_iter())
+            .filter(|&(_, &block)| fits(block))
+            .partition(|(way, _)| self.plan.frames[way].is_second_guess);
+        // Scaled, or the back end would merge the two switches.
+        for (ways, scale) in [(usual, 1), (rare, 3)] {
+            if ways.is_empty() {
+                continue;
             }
+            let others = self.b.new_block(&[]);
+            let cases = ways.iter().map(|(way, _)| Case::Word(way.index() as i64 * scale));
+            let edges = ways.iter().map(|&(_, &block)| Edge::new(block, results));
+            let scaled = self.b.int_imm(IntOp::Mul, selector, scale);
+            let edges = edges.chain([others.into()]).collect();
+            self.b.end(Terminator::Switch(scaled, cases.collect(), edges));
+            self.b.enter(others);
         }
         let args = stubs::send(self.b, self.registers, selector, results);
         stubs::run_selector(self.b, selector, &args);

@@ -3,11 +3,10 @@
 use super::image::{CONSTANTS, HINTS};
 use super::{Lowering, stubs};
 use crate::edit::assign;
-use eir_abi::context::Context;
+use eir_abi::context::YOUNG_REACH;
 use eir_abi::helpers::{self, Helper, Kind};
 use eir_abi::layout::{self, TAG_BOXED, WORD};
 use eir_ir::{Access, Atom, Builder, Const, Constant, IntOp, IntTest, Op, Type, Value, Width};
-use std::mem::offset_of;
 
 /// From a boxed term to its word `index`, where the header is word 0.
 pub const fn boxed(index: u64) -> i32 {
@@ -78,12 +77,10 @@ impl Lowering<'_, '_> {
         self.allocate(&[&[header], contents].concat(), TAG_BOXED)
     }
 
-    pub(super) fn is_young(&mut self, object: Value) -> Value {
-        let context = self.registers.context;
-        let start = self.load(context, offset_of!(Context, young_start) as i32);
-        let bytes = self.load(context, offset_of!(Context, young_bytes) as i32);
-        let offset = self.b.int(IntOp::Sub, object, start);
-        self.b.test(IntTest::Below, offset, bytes)
+    /// True only of an object in the nursery, and of all that were made lately.
+    pub(super) fn is_recent(&mut self, object: Value) -> Value {
+        let age = self.b.int(IntOp::Sub, self.registers.hp, object);
+        self.b.test_imm(IntTest::Below, age, YOUNG_REACH as i64)
     }
 
     /// Calls the runtime with lowered values.

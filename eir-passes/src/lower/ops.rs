@@ -54,7 +54,7 @@ impl Lowering<'_, '_> {
             }
             Op::SetTail => self.fast_or_slow(
                 |this, old| {
-                    let young = this.is_young(args[0]);
+                    let young = this.is_recent(args[0]);
                     this.b.require(young, old);
                     this.store(args[0], TAIL, args[1]);
                     this.b.op(Op::Bool(true), &[])

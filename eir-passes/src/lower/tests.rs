@@ -143,7 +143,7 @@ impl Lowering<'_, '_> {
             return self.b.test(test, left, right);
         }
         // Calls are laid out as cold, so that the quick cases keep their registers.
-        let general = self.b.cold_block(&[]);
+        let (was_cold, general) = (self.is_cold(), self.b.cold_block(&[]));
         if test == IntTest::Eq {
             let same = self.b.test(test, left, right);
             self.b.leave_if(same, yes);
@@ -164,9 +164,59 @@ impl Lowering<'_, '_> {
             let holds = self.b.test(test, left, right);
             self.b.branch(holds, yes, no);
         }
+        let may_be_boxed = |&arg: &Value| {
+            !self.is_immediate(arg)
+                && !matches!(self.defs.op(arg), Some(Op::BoxSmall | Op::SmallArith(_)))
+        };
+        let is_worth_code = test != IntTest::Eq && !was_cold && args.iter().all(may_be_boxed);
         self.b.enter(general);
+        if is_worth_code {
+            self.order_by_leading_numbers([left, right], yes, no);
+        }
         let order = self.helper(&terms::COMPARE, &[left, right]);
         self.b.test_imm(test, order, 0)
+    }
+
+    /// Leaves for `less` or `greater` if the terms are two floats that differ, or tuples of one size that
+    /// start with two such floats or small integers, as the items of queues and sorts do.
+    fn order_by_leading_numbers(&mut self, terms: [Value; 2], less: Block, greater: Block) {
+        let (undecided, boxes) = (self.b.new_block(&[]), self.b.new_block(&[Type::Word; 2]));
+        let common_header = |this: &mut Self, [left, right]: [Value; 2]| {
+            let tags = this.b.int(IntOp::Or, left, right);
+            let are_boxed = this.has_tag(tags, PRIMARY_MASK ^ TAG_BOXED, 0);
+            this.b.require(are_boxed, undecided);
+            let headers = [left, right].map(|term| this.load(term, boxed(0)));
+            let alike = this.b.test(IntTest::Eq, headers[0], headers[1]);
+            this.b.require(alike, undecided);
+            headers[0]
+        };
+        let header = common_header(self, terms);
+        let are_floats = self.b.test_imm(IntTest::Eq, header, FLOAT_HEADER as i64);
+        self.b.leave_if(are_floats, Edge::new(boxes, &terms));
+        let are_tuples = self.has_tag(header, SUBTAG_MASK, SUBTAG_TUPLE);
+        self.b.require(are_tuples, undecided);
+        let are_empty = self.b.test_imm(IntTest::Eq, header, SUBTAG_TUPLE as i64);
+        self.b.leave_if(are_empty, undecided);
+
+        let firsts = terms.map(|tuple| self.load(tuple, boxed(1)));
+        let (others, smalls) = (self.b.new_block(&[]), self.both_small(firsts[0], firsts[1]));
+        self.b.require(smalls, others);
+        let decide = |this: &mut Self, is_less: Op, [left, right]: [Value; 2]| {
+            let is_below = this.b.op(is_less, &[left, right]);
+            this.b.leave_if(is_below, less);
+            let is_above = this.b.op(is_less, &[right, left]);
+            this.b.branch(is_above, greater, undecided);
+        };
+        decide(self, Op::IntTest(IntTest::Lt), firsts);
+        self.b.enter(others);
+        let header = common_header(self, firsts);
+        let are_floats = self.b.test_imm(IntTest::Eq, header, FLOAT_HEADER as i64);
+        self.b.branch(are_floats, Edge::new(boxes, &firsts), undecided);
+        let floats = self.b.enter(boxes);
+        let floats =
+            [floats[0], floats[1]].map(|it| self.load_as(eir_ir::Width::F64, it, boxed(1)));
+        decide(self, Op::FloatTest(eir_ir::FloatTest::Lt), floats);
+        self.b.enter(undecided);
     }
 
     pub(super) fn is_immediate(&self, value: Value) -> bool {

@@ -21,7 +21,8 @@ pub trait Destination {
 
 #[inline(always)]
 pub fn points_into(region: Region, word: u64) -> bool {
-    region.contains(word as usize) && word & PRIMARY_MASK != TAG_IMMEDIATE
+    // Hidden from the optimiser, which would work out both answers for every word.
+    region.contains(word as usize) && crate::ctx::short_loop(word) & PRIMARY_MASK != TAG_IMMEDIATE
 }
 
 /// The size of an object that native code made, and which of its words are terms.
@@ -47,6 +48,17 @@ pub fn extent(object: Boxed) -> (usize, Range<usize>) {
     }
 }
 
+/// Terms that were made together are mostly reached together, but in an order that the CPU cannot guess.
+#[inline(always)]
+fn prefetch_around(_term: u64) {
+    #[cfg(target_arch = "x86_64")]
+    for distance in [-1024, 1024] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch of any address is harmless.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(_term.wrapping_add_signed(distance) as *const i8) };
+    }
+}
+
 /// Moves the term in a slot, and all of `from` that it reaches. It goes depth first and from the
 /// left, which is how most code will read the copy.
 ///
@@ -63,6 +75,7 @@ pub unsafe fn evacuate(
     unsafe {
         let mut term = *slot;
         loop {
+            prefetch_around(term);
             if term & TAG_CONS != 0 {
                 let cell = (term - TAG_CONS) as *mut [u64; 2];
                 let [head, tail] = *cell;

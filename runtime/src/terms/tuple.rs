@@ -64,6 +64,5 @@ fn split<'a>(tuple: Term, position: Term) -> Option<(&'a [Term], &'a [Term])> {
 
 #[inline]
 fn with_field(ctx: &mut Ctx, tuple: Term, index: usize, value: Term) -> Term {
-    let fields = tuple.as_tuple().unwrap_or_default();
-    ctx.tuple_of(&[&fields[..index], &[value], &fields[index + 1..]])
+    ctx.tuple_but(tuple.as_tuple().unwrap_or_default(), index, value)
 }

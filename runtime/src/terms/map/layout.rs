@@ -7,7 +7,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::ctx::Ctx;
+use crate::ctx::{Ctx, copy_words};
 use crate::erts;
 use crate::term::{Boxed, Term, release};
 use eir_abi::layout::{
@@ -107,7 +107,7 @@ unsafe fn duplicate(ctx: &mut Ctx, object: Boxed, words: usize) -> Boxed {
     let copy = ctx.alloc(words);
     // SAFETY: the room is fresh, and the caller vouches for the source.
     unsafe {
-        copy.copy_from_nonoverlapping(object.address(), words);
+        copy_words(object.address(), copy, words);
         boxed(copy)
     }
 }
