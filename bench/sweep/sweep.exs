@@ -54,7 +54,14 @@ defmodule Sweep.Case do
     end
   end
 
-  defp title({:|>, _, [call, _]}), do: title(call) <> " to a binary,"
+  defp title({:|>, _, [first, last]}) do
+    for({{{:., _, [_, name]}, _, _}, _} <- Macro.unpipe({:|>, [], [first, last]}), do: name)
+    |> Enum.join("|")
+    |> then(&if(Macro.to_string(first) =~ ":json", do: ":json." <> &1, else: &1))
+  end
+
+  defp title({:<<>>, _, _}), do: "interpolation"
+  defp title({:elem, _, [call, _]}), do: title(call)
 
   defp title({callee, _, arguments}) do
     "#{Macro.to_string({callee, [], []}) |> String.trim_trailing("()")}/#{length(arguments)}"

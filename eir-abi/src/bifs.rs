@@ -1,4 +1,4 @@
-//! Every function of OTP that has a native version. The linker and the manual both read this table.
+//! Every BIF that has a native version. The linker and the manual both read this table.
 
 use crate::helpers::Helper;
 
@@ -42,24 +42,24 @@ pub enum Yields {
 }
 
 /// Declares a group of rows as `ALL`.
+#[macro_export]
 macro_rules! bifs {
     ($($module:literal $name:literal / $arity:literal = $native:expr => $yields:ident;)*) => {
-        use super::Native::*;
-        pub static ALL: &[super::Bif] = &[$(super::Bif {
+        use $crate::bifs::Native::*;
+        pub static ALL: &[$crate::bifs::Bif] = &[$($crate::bifs::Bif {
             module: $module,
             name: $name,
             arity: $arity,
             native: $native,
-            yields: super::Yields::$yields,
+            yields: $crate::bifs::Yields::$yields,
         }),*];
     };
 }
 
 mod bits;
 mod inline;
-mod library;
 mod terms;
 
 pub fn all() -> impl Iterator<Item = &'static Bif> {
-    [inline::ALL, terms::ALL, bits::ALL, library::ALL].into_iter().flatten()
+    [inline::ALL, terms::ALL, bits::ALL].into_iter().flatten()
 }

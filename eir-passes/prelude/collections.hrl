@@ -64,13 +64,14 @@ collect(Enum, Target, Fun) ->
     if
         ?IS_PLAIN_MAP(Target), not IsStruct ->
             Put = fun(Item, Map) -> {Key, Value} = Fun(Item), Map#{Key => Value} end,
-            'Elixir.Enum:reduce'(Enum, Target, Put);
+            ?WALK(into, [Enum, Target, Fun], folded, true,
+                  reduce(At, End, Step, Target, Put, {into, [0, 0], [#{0 => 0}, fun erlang:list_to_tuple/1]}));
         true ->
             ?WALK(into, [Enum, Target, Fun], listed, true,
                   begin
                       {Empty, Collector} = 'Elixir.Collectable':into(Target),
                       Add = fun(Item, Acc) -> Collector(Acc, {cont, Fun(Item)}) end,
-                      try reduce(At, End, Step, Empty, Add) of
+                      try reduce(At, End, Step, Empty, Add, ?LIKE(into, [<<>>, fun erlang:atom_to_binary/1])) of
                           Full -> Collector(Full, done)
                       catch
                           Class:Reason:Trace ->

@@ -2,21 +2,22 @@
 
 -spec 'Elixir.Enum:reduce'(term(), term(), term()) -> term().
 'Elixir.Enum:reduce'(Enum, Acc, Fun) ->
-    ?WALK(reduce, [Enum, Acc, Fun], folded, is_function(Fun, 2), reduce(At, End, Step, Acc, Fun)).
+    ?WALK(reduce, [Enum, Acc, Fun], folded, is_function(Fun, 2),
+          reduce(At, End, Step, Acc, Fun, ?LIKE(reduce, [nil, ?EITHER]))).
 
 -spec 'Elixir.Enum:reduce'(term(), term()) -> term().
 'Elixir.Enum:reduce'(Enum, Fun) ->
     ?WALK(reduce, [Enum, Fun], listed,
           (is_function(Fun, 2) andalso (is_list(At) andalso At =/= [] andalso is_list(tl(At))
                                         orelse End =/= [] andalso At =/= End)),
-          begin ?TAKE(At, Step, Head, Rest), reduce(Rest, End, Step, Head, Fun) end).
+          begin ?TAKE(At, Step, Head, Rest), reduce(Rest, End, Step, Head, Fun, ?LIKE(reduce, [?EITHER])) end).
 
--spec reduce(term(), term(), integer(), term(), fun((term(), term()) -> term())) -> term().
-reduce(At, End, Step, Acc, Fun) when ?HAS_ITEM(At, End) ->
+-spec reduce(term(), term(), integer(), term(), fun((term(), term()) -> term()), tuple()) -> term().
+reduce(At, End, Step, Acc, Fun, Like) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
-    reduce(Rest, End, Step, Fun(Item, Acc), Fun);
-reduce(At, End, _, Acc, _) ->
-    ?ENDED(At, End, Acc).
+    reduce(Rest, End, Step, Fun(Item, Acc), Fun, Like);
+reduce(At, End, _, Acc, _, Like) ->
+    ?ENDED(At, End, Acc, Like).
 
 -spec 'Elixir.Enum:reduce_while'(term(), term(), term()) -> term().
 'Elixir.Enum:reduce_while'(Enum, Acc, Fun) ->
@@ -32,12 +33,12 @@ reduce_while(At, End, Step, Acc, Fun) when ?HAS_ITEM(At, End) ->
         Other -> eir:fail('Elixir.Enumerable.List', reduce, [[], Other, Fun])
     end;
 reduce_while(At, End, _, Acc, _) ->
-    ?ENDED(At, End, Acc).
+    ?ENDED(At, End, Acc, {reduce_while, {cont, []}, [[], ?EITHER]}).
 
 -spec 'Elixir.Enum:each'(term(), term()) -> ok.
 'Elixir.Enum:each'(Enum, Fun) ->
     ?WALK(each, [Enum, Fun], folded, is_function(Fun, 1),
-          reduce(At, End, Step, ok, fun(Item, _) -> Fun(Item), ok end)).
+          reduce(At, End, Step, ok, fun(Item, _) -> Fun(Item), ok end, ?LIKE(each, [?YES]))).
 
 %%% Counting
 
@@ -71,7 +72,7 @@ count_if(At, End, Step, Count, Fun) when ?HAS_ITEM(At, End) ->
         _ -> count_if(Rest, End, Step, ?SUCCESSOR(Count), Fun)
     end;
 count_if(At, End, _, Count, _) ->
-    ?ENDED(At, End, Count).
+    ?ENDED(At, End, Count, ?LIKE(count, [?YES])).
 
 -spec 'Elixir.Enum:sum'(term()) -> term().
 'Elixir.Enum:sum'(Enum) ->
@@ -83,16 +84,18 @@ count_if(At, End, _, Count, _) ->
 
 -spec sum_items(term(), number()) -> number().
 sum_items([Item | Rest], Sum) -> sum_items(Rest, Item + Sum);
-sum_items(Tail, Sum) -> ?ENDED(Tail, [], Sum).
+sum_items(Tail, Sum) -> ?ENDED(Tail, [], Sum, {sum, 0, []}).
 
 -spec 'Elixir.Enum:frequencies'(term()) -> term().
 'Elixir.Enum:frequencies'(Enum) ->
-    ?WALK(frequencies, [Enum], folded, true, reduce(At, End, Step, #{}, fun tally/2)).
+    ?WALK(frequencies, [Enum], folded, true,
+          reduce(At, End, Step, #{}, fun tally/2, ?LIKE(frequencies, []))).
 
 -spec 'Elixir.Enum:frequencies_by'(term(), term()) -> term().
 'Elixir.Enum:frequencies_by'(Enum, Fun) ->
     ?WALK(frequencies_by, [Enum, Fun], folded, is_function(Fun, 1),
-          reduce(At, End, Step, #{}, fun(Item, Counts) -> tally(Fun(Item), Counts) end)).
+          reduce(At, End, Step, #{}, fun(Item, Counts) -> tally(Fun(Item), Counts) end,
+                 ?LIKE(frequencies_by, [?YES]))).
 
 -spec tally(term(), #{term() => pos_integer()}) -> #{term() => pos_integer()}.
 tally(Key, Counts) ->
@@ -103,31 +106,33 @@ tally(Key, Counts) ->
 
 -spec 'Elixir.Enum:all?'(term()) -> term().
 'Elixir.Enum:all?'(Enum) ->
-    ?WALK('all?', [Enum], listed, true, holds_for_all(At, End, Step, fun(Item) -> Item end)).
+    ?WALK('all?', [Enum], listed, true,
+          holds_for_all(At, End, Step, fun(Item) -> Item end, [])).
 
 -spec 'Elixir.Enum:all?'(term(), term()) -> term().
 'Elixir.Enum:all?'(Enum, Fun) ->
-    ?WALK('all?', [Enum, Fun], listed, true, holds_for_all(At, End, Step, Fun)).
+    ?WALK('all?', [Enum, Fun], listed, true, holds_for_all(At, End, Step, Fun, [?YES])).
 
--spec holds_for_all(term(), term(), integer(), term()) -> boolean().
-holds_for_all(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
+-spec holds_for_all(term(), term(), integer(), term(), list()) -> boolean().
+holds_for_all(At, End, Step, Fun, Args) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     case Fun(Item) of
         No when ?IS_FALSY(No) -> false;
-        _ -> holds_for_all(Rest, End, Step, Fun)
+        _ -> holds_for_all(Rest, End, Step, Fun, Args)
     end;
-holds_for_all(At, End, _, _) ->
-    ?ENDED(At, End, true).
+holds_for_all(At, End, _, _, Args) ->
+    ?ENDED(At, End, true, {'all?', true, Args}).
 
 -spec 'Elixir.Enum:any?'(term()) -> term().
 'Elixir.Enum:any?'(Enum) ->
     ?WALK('any?', [Enum], listed, true,
-          find(At, End, Step, false, fun(Item) -> Item end, fun(_, _, _) -> true end)).
+          find(At, End, Step, false, fun(Item) -> Item end, fun(_, _, _) -> true end,
+               ?LIKE('any?', []))).
 
 -spec 'Elixir.Enum:any?'(term(), term()) -> term().
 'Elixir.Enum:any?'(Enum, Fun) ->
     ?WALK('any?', [Enum, Fun], listed, true,
-          find(At, End, Step, false, Fun, fun(_, _, _) -> true end)).
+          find(At, End, Step, false, Fun, fun(_, _, _) -> true end, ?LIKE('any?', [?NO]))).
 
 -spec 'Elixir.Enum:find'(term(), term()) -> term().
 'Elixir.Enum:find'(Enum, Fun) -> 'Elixir.Enum:find'(Enum, nil, Fun).
@@ -135,7 +140,7 @@ holds_for_all(At, End, _, _) ->
 -spec 'Elixir.Enum:find'(term(), term(), term()) -> term().
 'Elixir.Enum:find'(Enum, Default, Fun) ->
     ?WALK(find, [Enum, Default, Fun], listed, true,
-          find(At, End, Step, Default, Fun, fun(Item, _, _) -> Item end)).
+          find(At, End, Step, Default, Fun, fun(Item, _, _) -> Item end, ?LIKE(find, [?NO]))).
 
 -spec 'Elixir.Enum:find_value'(term(), term()) -> term().
 'Elixir.Enum:find_value'(Enum, Fun) -> 'Elixir.Enum:find_value'(Enum, nil, Fun).
@@ -143,26 +148,26 @@ holds_for_all(At, End, _, _) ->
 -spec 'Elixir.Enum:find_value'(term(), term(), term()) -> term().
 'Elixir.Enum:find_value'(Enum, Default, Fun) ->
     ?WALK(find_value, [Enum, Default, Fun], listed, true,
-          find(At, End, Step, Default, Fun, fun(_, Value, _) -> Value end)).
+          find(At, End, Step, Default, Fun, fun(_, Value, _) -> Value end, ?LIKE(find_value, [?NO]))).
 
 -spec 'Elixir.Enum:find_index'(term(), term()) -> term().
 'Elixir.Enum:find_index'(Enum, Fun) ->
     ?WALK(find_index, [Enum, Fun], listed, true,
-          find(At, End, Step, nil, Fun, fun(_, _, Index) -> Index end)).
+          find(At, End, Step, nil, Fun, fun(_, _, Index) -> Index end, ?LIKE(find_index, [?NO]))).
 
 %% `Answer' gets the first item that passes, what `Fun' gave for it, and its index.
--spec find(term(), term(), integer(), term(), term(), fun((_, _, _) -> term())) -> term().
-find(At, End, Step, Default, Fun, Answer) -> find(At, End, Step, 0, Default, Fun, Answer).
+-spec find(term(), term(), integer(), term(), term(), fun((_, _, _) -> term()), tuple()) -> term().
+find(At, End, Step, Default, Fun, Answer, Like) -> find(At, End, Step, 0, Default, Fun, Answer, Like).
 
--spec find(term(), term(), integer(), integer(), term(), term(), fun((_, _, _) -> _)) -> term().
-find(At, End, Step, Index, Default, Fun, Answer) when ?HAS_ITEM(At, End) ->
+-spec find(term(), term(), integer(), integer(), term(), term(), fun((_, _, _) -> _), tuple()) -> term().
+find(At, End, Step, Index, Default, Fun, Answer, Like) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     case Fun(Item) of
-        No when ?IS_FALSY(No) -> find(Rest, End, Step, ?SUCCESSOR(Index), Default, Fun, Answer);
+        No when ?IS_FALSY(No) -> find(Rest, End, Step, ?SUCCESSOR(Index), Default, Fun, Answer, Like);
         Value -> Answer(Item, Value, Index)
     end;
-find(At, End, _, _, Default, _, _) ->
-    ?ENDED(At, End, Default).
+find(At, End, _, _, Default, _, _, Like) ->
+    ?ENDED(At, End, Default, Like).
 
 -spec 'Elixir.Enum:member?'(term(), term()) -> term().
 'Elixir.Enum:member?'(List, Item) when is_list(List) ->
@@ -251,7 +256,7 @@ drop_cells(Rest, _) -> Rest.
 -spec least(term(), term()) -> term().
 least([Item | Rest], Least) when Item < Least -> least(Rest, Item);
 least([_ | Rest], Least) -> least(Rest, Least);
-least(Tail, Least) -> ?ENDED(Tail, [], Least).
+least(Tail, Least) -> ?ENDED(Tail, [], Least, ?LIKE(min, [])).
 
 -spec 'Elixir.Enum:max'(term()) -> term().
 'Elixir.Enum:max'(Enum) ->
@@ -261,7 +266,7 @@ least(Tail, Least) -> ?ENDED(Tail, [], Least).
 -spec greatest(term(), term()) -> term().
 greatest([Item | Rest], Greatest) when Item > Greatest -> greatest(Rest, Item);
 greatest([_ | Rest], Greatest) -> greatest(Rest, Greatest);
-greatest(Tail, Greatest) -> ?ENDED(Tail, [], Greatest).
+greatest(Tail, Greatest) -> ?ENDED(Tail, [], Greatest, ?LIKE(max, [])).
 
 -spec 'Elixir.Enum:min_max'(term()) -> term().
 'Elixir.Enum:min_max'(Enum) ->
@@ -275,7 +280,7 @@ greatest(Tail, Greatest) -> ?ENDED(Tail, [], Greatest).
 extremes([Item | Rest], Least, Greatest) when Item < Least -> extremes(Rest, Item, Greatest);
 extremes([Item | Rest], Least, Greatest) when Item > Greatest -> extremes(Rest, Least, Item);
 extremes([_ | Rest], Least, Greatest) -> extremes(Rest, Least, Greatest);
-extremes(Tail, Least, Greatest) -> ?ENDED(Tail, [], {Least, Greatest}).
+extremes(Tail, Least, Greatest) -> ?ENDED(Tail, [], {Least, Greatest}, ?LIKE(min_max, [])).
 
 -spec 'Elixir.Enum:min_by'(term(), term()) -> term().
 'Elixir.Enum:min_by'(Enum, Fun) ->
@@ -296,7 +301,7 @@ best(At, End, Step, Best, BestKey, Fun, Beats) when ?HAS_ITEM(At, End) ->
         false -> best(Rest, End, Step, Best, BestKey, Fun, Beats)
     end;
 best(At, End, _, Best, _, _, _) ->
-    ?ENDED(At, End, Best).
+    ?ENDED(At, End, Best, ?LIKE(min_by, [?YES])).
 
 %%% Text
 
@@ -306,7 +311,7 @@ best(At, End, _, Best, _, _, _) ->
 -spec 'Elixir.Enum:join'(term(), term()) -> binary().
 'Elixir.Enum:join'(Enum, Joiner) ->
     ?WALK(join, [Enum, Joiner], folded, is_binary(Joiner),
-          joined(texts(At, End, Step, Joiner, fun(Item) -> Item end), Joiner)).
+          joined(texts(At, End, Step, Joiner, fun(Item) -> Item end, join), Joiner)).
 
 -spec 'Elixir.Enum:map_join'(term(), term()) -> term().
 'Elixir.Enum:map_join'(Enum, Fun) -> 'Elixir.Enum:map_join'(Enum, <<>>, Fun).
@@ -314,11 +319,11 @@ best(At, End, _, Best, _, _, _) ->
 -spec 'Elixir.Enum:map_join'(term(), term(), term()) -> binary().
 'Elixir.Enum:map_join'(Enum, Joiner, Fun) ->
     ?WALK(map_join, [Enum, Joiner, Fun], folded, is_binary(Joiner),
-          joined(texts(At, End, Step, Joiner, Fun), Joiner)).
+          joined(texts(At, End, Step, Joiner, Fun, map_join), Joiner)).
 
 %% Each text comes after a joiner, unless that is empty.
--spec texts(term(), term(), integer(), binary(), term()) -> list().
-texts(At, End, Step, Joiner, Fun) when ?HAS_ITEM(At, End) ->
+-spec texts(term(), term(), integer(), binary(), term(), join | map_join) -> list().
+texts(At, End, Step, Joiner, Fun, Name) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     Text =
         case Fun(Item) of
@@ -327,11 +332,11 @@ texts(At, End, Step, Joiner, Fun) when ?HAS_ITEM(At, End) ->
             Other -> 'Elixir.String.Chars':to_string(Other)
         end,
     case byte_size(Joiner) of
-        0 -> [Text | texts(Rest, End, Step, Joiner, Fun)];
-        _ -> [Joiner, Text | texts(Rest, End, Step, Joiner, Fun)]
+        0 -> [Text | texts(Rest, End, Step, Joiner, Fun, Name)];
+        _ -> [Joiner, Text | texts(Rest, End, Step, Joiner, Fun, Name)]
     end;
-texts(At, End, _, _, _) ->
-    ?ENDED(At, End, []).
+texts(At, End, _, Joiner, _, Name) ->
+    ?ENDED(At, End, [], ?LIKE(Name, [Joiner | if Name =:= join -> []; true -> [?YES] end])).
 
 -spec joined(list(), binary()) -> binary().
 joined([_ | Texts], Joiner) when byte_size(Joiner) > 0 -> iolist_to_binary(Texts);

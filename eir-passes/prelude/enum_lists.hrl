@@ -13,15 +13,16 @@
 
 -spec 'Elixir.Enum:map'(term(), term()) -> list().
 'Elixir.Enum:map'(Enum, Fun) ->
-    ?WALK(map, [Enum, Fun], folded, is_function(Fun, 1), map_items(At, End, Step, Fun)).
+    ?WALK(map, [Enum, Fun], folded, is_function(Fun, 1),
+          map_items(At, End, Step, Fun, ?LIKE(map, [?YES]))).
 
--spec map_items(term(), term(), integer(), fun((term()) -> term())) -> list().
-map_items(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
+-spec map_items(term(), term(), integer(), fun((term()) -> term()), tuple()) -> list().
+map_items(At, End, Step, Fun, Like) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     New = Fun(Item),
-    [New | map_items(Rest, End, Step, Fun)];
-map_items(At, End, _, _) ->
-    ?ENDED(At, End, []).
+    [New | map_items(Rest, End, Step, Fun, Like)];
+map_items(At, End, _, _, Like) ->
+    ?ENDED(At, End, [], Like).
 
 -spec 'Elixir.Enum:with_index'(term()) -> list().
 'Elixir.Enum:with_index'(Enum) -> 'Elixir.Enum:with_index'(Enum, 0).
@@ -39,7 +40,7 @@ number_items(At, End, Step, Index) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     [{Item, Index} | number_items(Rest, End, Step, Index + 1)];
 number_items(At, End, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE(with_index, [])).
 
 -spec map_indexed(term(), term(), integer(), integer(), fun((_, _) -> term())) -> list().
 map_indexed(At, End, Step, Index, Fun) when ?HAS_ITEM(At, End) ->
@@ -47,7 +48,9 @@ map_indexed(At, End, Step, Index, Fun) when ?HAS_ITEM(At, End) ->
     New = Fun(Item, Index),
     [New | map_indexed(Rest, End, Step, ?SUCCESSOR(Index), Fun)];
 map_indexed(At, End, _, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE(with_index, [?EITHER])).
+
+-define(LIKE_FLAT_MAP, {flat_map, {}, [fun erlang:tuple_to_list/1]}).
 
 -spec 'Elixir.Enum:flat_map'(term(), term()) -> list().
 'Elixir.Enum:flat_map'(Enum, Fun) ->
@@ -65,7 +68,7 @@ flat_map([], At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
         end,
     flat_map(Pending, Rest, End, Step, Fun);
 flat_map([], At, End, _, _) ->
-    ?ENDED(At, End, []);
+    ?ENDED(At, End, [], ?LIKE_FLAT_MAP);
 flat_map(Improper, At, End, Step, Fun) ->
     %% The library joins the lists only after its last call of the fun.
     _ = shared_unjoined(At, End, Step, Fun),
@@ -78,7 +81,7 @@ shared_unjoined(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
     _ = is_list(Given) orelse eir:vm('Elixir.Enum', to_list, [Given]),
     shared_unjoined(Rest, End, Step, Fun);
 shared_unjoined(At, End, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE_FLAT_MAP).
 
 -spec 'Elixir.Enum:map_reduce'(term(), term(), term()) -> {list(), term()}.
 'Elixir.Enum:map_reduce'(Enum, Acc, Fun) ->
@@ -91,7 +94,7 @@ map_reduce(At, End, Step, Done, Acc, Fun) when ?HAS_ITEM(At, End) ->
     {New, Next} = Fun(Item, Acc),
     map_reduce(Rest, End, Step, [New | Done], Next, Fun);
 map_reduce(At, End, _, Done, Acc, _) ->
-    ?ENDED(At, End, {lists:reverse(Done, []), Acc}).
+    ?ENDED(At, End, {lists:reverse(Done, []), Acc}, {map_reduce, 0, [[], fun lists:split/2]}).
 
 -spec 'Elixir.Enum:scan'(term(), term(), term()) -> list().
 'Elixir.Enum:scan'(Enum, Acc, Fun) ->
@@ -103,31 +106,31 @@ scan(At, End, Step, Acc, Fun) when ?HAS_ITEM(At, End) ->
     Next = Fun(Item, Acc),
     [Next | scan(Rest, End, Step, Next, Fun)];
 scan(At, End, _, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE(scan, [nil, ?EITHER])).
 
 %%% Choosing
 
 -spec 'Elixir.Enum:filter'(term(), term()) -> list().
 'Elixir.Enum:filter'(Enum, Fun) ->
-    ?WALK(filter, [Enum, Fun], folded, true, keep_items(At, End, Step, Fun)).
+    ?WALK(filter, [Enum, Fun], folded, true, keep_items(At, End, Step, Fun, filter)).
 
 -spec 'Elixir.Enum:reject'(term(), term()) -> list().
 'Elixir.Enum:reject'(Enum, Fun) ->
     ?WALK(reject, [Enum, Fun], folded, true,
-          keep_items(At, End, Step, fun(Item) -> is_falsy(Fun(Item)) end)).
+          keep_items(At, End, Step, fun(Item) -> is_falsy(Fun(Item)) end, reject)).
 
 -spec is_falsy(term()) -> boolean().
 is_falsy(Term) -> Term =:= false orelse Term =:= nil.
 
--spec keep_items(term(), term(), integer(), term()) -> list().
-keep_items(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
+-spec keep_items(term(), term(), integer(), term(), filter | reject) -> list().
+keep_items(At, End, Step, Fun, Name) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     case Fun(Item) of
-        No when ?IS_FALSY(No) -> keep_items(Rest, End, Step, Fun);
-        _ -> [Item | keep_items(Rest, End, Step, Fun)]
+        No when ?IS_FALSY(No) -> keep_items(Rest, End, Step, Fun, Name);
+        _ -> [Item | keep_items(Rest, End, Step, Fun, Name)]
     end;
-keep_items(At, End, _, _) ->
-    ?ENDED(At, End, []).
+keep_items(At, End, _, _, Name) ->
+    ?ENDED(At, End, [], ?LIKE(Name, [?YES])).
 
 -spec 'Elixir.Enum:take_while'(term(), term()) -> list().
 'Elixir.Enum:take_while'(Enum, Fun) ->
@@ -141,7 +144,7 @@ take_while(At, End, Step, Fun) when ?HAS_ITEM(At, End) ->
         _ -> [Item | take_while(Rest, End, Step, Fun)]
     end;
 take_while(At, End, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE(take_while, [?YES])).
 
 -spec 'Elixir.Enum:drop_while'(term(), term()) -> list().
 'Elixir.Enum:drop_while'(Enum, Fun) ->
@@ -154,7 +157,7 @@ drop_while([Item | Rest] = List, Fun) ->
         _ -> drop_while(Rest, Fun)
     end;
 drop_while(Tail, _) ->
-    ?ENDED(Tail, [], []).
+    ?ENDED(Tail, [], [], ?LIKE(drop_while, [?YES])).
 
 -spec 'Elixir.Enum:take'(term(), term()) -> list().
 'Elixir.Enum:take'(List, Count) when is_list(List), is_integer(Count), Count < 0 ->
@@ -175,7 +178,7 @@ take_items(At, End, Step, Count) when ?HAS_ITEM(At, End) ->
     ?TAKE(At, Step, Item, Rest),
     [Item | take_items(Rest, End, Step, Count - 1)];
 take_items(At, End, _, _) ->
-    ?ENDED(At, End, []).
+    ?ENDED(At, End, [], ?LIKE(take, [3])).
 
 -spec last_cells(list(), pos_integer()) -> list().
 last_cells(List, Count) ->
@@ -194,14 +197,14 @@ first_cells(_, _) -> [].
     ?WHOLE_LIST(drop, [Enum, Count], folded,
                 (is_integer(Count) andalso (Count > 0 orelse is_list(Enum))),
                 if
-                    Count >= 0 -> drop_items(Items, Count);
+                    Count >= 0 -> drop_items(Items, Count, drop);
                     true -> first_cells(Items, length(Items) + Count)
                 end).
 
--spec drop_items(term(), non_neg_integer()) -> term().
-drop_items(List, 0) -> List;
-drop_items([_ | Rest], Count) -> drop_items(Rest, Count - 1);
-drop_items(Tail, _) -> ?ENDED(Tail, [], []).
+-spec drop_items(term(), non_neg_integer(), drop | split) -> term().
+drop_items(List, 0, _) -> List;
+drop_items([_ | Rest], Count, Name) -> drop_items(Rest, Count - 1, Name);
+drop_items(Tail, _, Name) -> ?ENDED(Tail, [], [], ?LIKE(Name, [3])).
 
 -spec 'Elixir.Enum:split'(term(), term()) -> {list(), term()}.
 'Elixir.Enum:split'(Enum, Count) ->
@@ -211,7 +214,7 @@ drop_items(Tail, _) -> ?ENDED(Tail, [], []).
                         Count >= 0 -> Count;
                         true -> length('Elixir.Enum:reverse'(Items)) + Count
                     end,
-                    {first_cells(Items, Front), drop_items(Items, max(Front, 0))}
+                    {first_cells(Items, Front), drop_items(Items, max(Front, 0), split)}
                 end).
 
 -spec 'Elixir.Enum:uniq'(term()) -> list().
@@ -230,28 +233,29 @@ unseen([Item | Rest], Seen, Fun) ->
         #{} -> [Item | unseen(Rest, Seen#{Key => []}, Fun)]
     end;
 unseen(Tail, _, _) ->
-    ?ENDED(Tail, [], []).
+    ?ENDED(Tail, [], [], ?LIKE(uniq, [])).
 
 -spec 'Elixir.Enum:dedup'(term()) -> list().
 'Elixir.Enum:dedup'(Enum) ->
-    ?WHOLE_LIST(dedup, [Enum], folded, true, first_of_runs(Items, fun(Item) -> Item end)).
+    ?WHOLE_LIST(dedup, [Enum], folded, true,
+                first_of_runs(Items, fun(Item) -> Item end, ?LIKE(dedup, []))).
 
 -spec 'Elixir.Enum:dedup_by'(term(), term()) -> list().
 'Elixir.Enum:dedup_by'(Enum, Fun) ->
-    ?WHOLE_LIST(dedup_by, [Enum, Fun], folded, true, first_of_runs(Items, Fun)).
+    ?WHOLE_LIST(dedup_by, [Enum, Fun], folded, true, first_of_runs(Items, Fun, ?LIKE(dedup_by, [?YES]))).
 
--spec first_of_runs(list(), term()) -> list().
-first_of_runs([Item | Rest], Fun) -> [Item | after_run(Rest, Fun(Item), Fun)];
-first_of_runs([], _) -> [].
+-spec first_of_runs(list(), term(), tuple()) -> list().
+first_of_runs([Item | Rest], Fun, Like) -> [Item | after_run(Rest, Fun(Item), Fun, Like)];
+first_of_runs([], _, _) -> [].
 
--spec after_run(term(), term(), term()) -> list().
-after_run([Item | Rest], Last, Fun) ->
+-spec after_run(term(), term(), term(), tuple()) -> list().
+after_run([Item | Rest], Last, Fun, Like) ->
     case Fun(Item) of
-        Last -> after_run(Rest, Last, Fun);
-        Key -> [Item | after_run(Rest, Key, Fun)]
+        Last -> after_run(Rest, Last, Fun, Like);
+        Key -> [Item | after_run(Rest, Key, Fun, Like)]
     end;
-after_run(Tail, _, _) ->
-    ?ENDED(Tail, [], []).
+after_run(Tail, _, _, Like) ->
+    ?ENDED(Tail, [], [], Like).
 
 %%% Chunks
 
@@ -270,7 +274,7 @@ after_run(Tail, _, _) ->
 
 -spec count_items(term(), non_neg_integer()) -> non_neg_integer().
 count_items([_ | Rest], Count) -> count_items(Rest, ?SUCCESSOR(Count));
-count_items(Tail, Count) -> ?ENDED(Tail, [], Count).
+count_items(Tail, Count) -> ?ENDED(Tail, [], Count, ?LIKE(chunk_every, [2])).
 
 -spec chunks(list(), integer(), pos_integer(), pos_integer(), discard | list()) -> [list()].
 chunks(Items, Left, Count, Step, Leftover) when Left >= Count ->
@@ -302,13 +306,13 @@ runs([Item | Rest] = Here, Start, Length, Last, Fun) ->
             [Run | runs(Rest, Here, 1, Key, Fun)]
     end;
 runs(Tail, Start, _, _, _) ->
-    ?ENDED(Tail, [], [Start]).
+    ?ENDED(Tail, [], [Start], ?LIKE(chunk_by, [?YES])).
 
 %%% Zipping
 
 -spec 'Elixir.Enum:zip'(term(), term()) -> list().
 'Elixir.Enum:zip'(Left, Right) when is_list(Left), is_list(Right) ->
-    zip_lists(Left, Right, fun(A, B) -> {A, B} end);
+    zip_lists(Left, Right, fun(A, B) -> {A, B} end, []);
 'Elixir.Enum:zip'(Left, Right) ->
     case shared_zip(Left, Right) of
         none -> eir:library('Elixir.Enum', zip, [Left, Right]);
@@ -322,23 +326,24 @@ runs(Tail, Start, _, _, _) ->
         true -> shared_equal_fronts(Left, Right)
     end,
     case Both of
-        {Lefts, Rights} when is_function(Fun, 2) -> zip_lists(Lefts, Rights, Fun);
+        {Lefts, Rights} when is_function(Fun, 2) -> zip_lists(Lefts, Rights, Fun, [?EITHER]);
         _ -> eir:library('Elixir.Enum', zip_with, [Left, Right, Fun])
     end.
 
--spec zip_lists(term(), term(), fun((_, _) -> term())) -> list().
-zip_lists([A | As], [B | Bs], Fun) ->
+-spec zip_lists(term(), term(), fun((_, _) -> term()), list()) -> list().
+zip_lists([A | As], [B | Bs], Fun, Args) ->
     New = Fun(A, B),
-    [New | zip_lists(As, Bs, Fun)];
-zip_lists(As, Bs, _) when As =:= []; Bs =:= [] ->
+    [New | zip_lists(As, Bs, Fun, Args)];
+zip_lists(As, Bs, _, _) when As =:= []; Bs =:= [] ->
     [];
-zip_lists(As, Bs, _) ->
-    eir:fail('Elixir.Enum', zip, [[nil | As], [nil | Bs]]).
+zip_lists(As, Bs, _, Args) ->
+    Name = if Args =:= [] -> zip; true -> zip_with end,
+    eir:fail(erlang, apply, ['Elixir.Enum', Name, [[nil | As], [nil | Bs] | Args]]).
 
 -spec shared_zip(term(), term()) -> list() | none.
 shared_zip(Left, Right) ->
     case shared_equal_fronts(Left, Right) of
-        {Lefts, Rights} -> zip_lists(Lefts, Rights, fun(A, B) -> {A, B} end);
+        {Lefts, Rights} -> zip_lists(Lefts, Rights, fun(A, B) -> {A, B} end, []);
         none -> none
     end.
 
@@ -470,7 +475,7 @@ are_ties_exact(_) -> true.
 -spec 'Elixir.Enum:sort_by'(term(), term()) -> list().
 'Elixir.Enum:sort_by'(Enum, Fun) ->
     ?WHOLE_LIST(sort_by, [Enum, Fun], folded, is_function(Fun, 1),
-                seconds(lists:keysort(1, keyed(Items, Fun)))).
+                seconds(lists:keysort(1, keyed(Items, Fun, asc)))).
 
 -spec 'Elixir.Enum:sort_by'(term(), term(), term()) -> list().
 'Elixir.Enum:sort_by'(Enum, Fun, Sorter) ->
@@ -478,7 +483,7 @@ are_ties_exact(_) -> true.
     ?WHOLE_LIST(sort_by, [Enum, Fun, Sorter], folded,
                 (is_function(Fun, 1) andalso Comparer =/= none),
                 begin
-                    Keyed = keyed(Items, Fun),
+                    Keyed = keyed(Items, Fun, Sorter),
                     case direction(Sorter) of
                         asc -> seconds(lists:keysort(1, Keyed));
                         desc -> seconds_reversed(lists:keysort(1, lists:reverse(Keyed, [])), []);
@@ -487,8 +492,10 @@ are_ties_exact(_) -> true.
                     end
                 end).
 
--spec keyed(list(), fun((term()) -> term())) -> [{term(), term()}].
-keyed(Items, Fun) -> map_items(Items, [], 0, fun(Item) -> {Fun(Item), Item} end).
+-spec keyed(list(), fun((term()) -> term()), term()) -> [{term(), term()}].
+keyed(Items, Fun, Sorter) ->
+    Like = if Sorter =:= desc -> ?LIKE(sort_by, [?YES, desc]); true -> ?LIKE(map, [?YES]) end,
+    map_items(Items, [], 0, fun(Item) -> {Fun(Item), Item} end, Like).
 
 -spec seconds_reversed([{term(), term()}], list()) -> list().
 seconds_reversed([{_, Second} | Rest], Done) -> seconds_reversed(Rest, [Second | Done]);

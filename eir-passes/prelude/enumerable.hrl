@@ -29,12 +29,21 @@
         _ -> Item = At, Rest = At + Step
     end).
 
-%% `Result', unless the cursor has stopped at the tail of an improper list.
--define(ENDED(At, End, Result),
+%% `Result', unless the cursor has stopped at the tail of an improper list. Then the library is left to
+%% fail on that tail. `Like' is a call that gets so far with no effect: the function's name, an item to
+%% put twice before the tail, and the other arguments.
+-define(ENDED(At, End, Result, Like),
     if
         At =:= []; End =/= [] -> Result;
-        true -> eir:fail('Elixir.Enum', filter, [[nil | At], fun erlang:is_atom/1])
+        true ->
+            eir:fail(erlang, apply, ['Elixir.Enum', element(1, Like),
+                                     [[element(2, Like), element(2, Like) | At] | element(3, Like)]])
     end).
+
+-define(LIKE(Name, Args), {Name, nil, Args}).
+-define(YES, fun erlang:is_atom/1).
+-define(NO, fun erlang:is_pid/1).
+-define(EITHER, fun erlang:min/2).
 
 %% The body of a stand-in for Enum's `Name'. If the first of `Args' has a cursor and `Guard' holds, it
 %% binds `At', `End' and `Step' for `Loop'. Otherwise the library makes the call.

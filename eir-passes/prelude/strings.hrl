@@ -318,32 +318,20 @@ shared_wide_space(String, Start) ->
 
 %%% Splitting and replacing. A regular expression goes to the VM, with all of the call.
 
--define(IS_PATTERN(Pattern), (is_binary(Pattern) andalso byte_size(Pattern) > 0
-                              orelse is_list(Pattern) andalso Pattern =/= [])).
-
 -spec 'Elixir.String:split'(term(), term()) -> [binary()].
 'Elixir.String:split'(String, Pattern) -> 'Elixir.String:split'(String, Pattern, []).
 
 -spec 'Elixir.String:split'(term(), term(), term()) -> [binary()].
 'Elixir.String:split'(String, Pattern, Options) ->
-    case Options of
-        [] when is_binary(String), ?IS_PATTERN(Pattern) ->
-            pieces(String, Pattern, ?PIECES, [global]);
-        [{trim, true}] when is_binary(String), ?IS_PATTERN(Pattern) ->
-            pieces(String, Pattern, ?PIECES + ?NO_EMPTY_PIECES, [global, trim_all]);
-        [{parts, 2}] when is_binary(String), ?IS_PATTERN(Pattern) ->
-            pieces(String, Pattern, ?PIECES + ?FIRST_ONLY, []);
-        [] when is_binary(String), Pattern =:= <<>> ->
-            [<<>> | graphemes(String, 0, [<<>>])];
-        [{trim, true}] when is_binary(String), Pattern =:= <<>> ->
-            graphemes(String, 0, []);
-        _ ->
-            eir:vm('Elixir.String', split, [String, Pattern, Options])
-    end.
-
--spec pieces(binary(), term(), 0..7, list()) -> [binary()].
-pieces(String, Pattern, Flags, Options) ->
-    ?OR_VM(search(String, Pattern, Flags, []), binary, split, [String, Pattern, Options]).
+    Pieces = case Options of
+        [] when is_binary(String), Pattern =:= <<>> -> [<<>> | graphemes(String, 0, [<<>>])];
+        [{trim, true}] when is_binary(String), Pattern =:= <<>> -> graphemes(String, 0, []);
+        [] -> search(String, Pattern, ?PIECES, []);
+        [{trim, true}] -> search(String, Pattern, ?PIECES + ?NO_EMPTY_PIECES, []);
+        [{parts, 2}] -> search(String, Pattern, ?PIECES + ?FIRST_ONLY, []);
+        _ -> failed
+    end,
+    ?OR_VM(Pieces, 'Elixir.String', split, [String, Pattern, Options]).
 
 -spec 'Elixir.String:replace'(term(), term(), term()) -> term().
 'Elixir.String:replace'(String, Pattern, New) ->

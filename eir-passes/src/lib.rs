@@ -13,6 +13,7 @@ mod opt;
 mod pipeline;
 
 pub use interface::{Compiled, Job, Library, Manifest, Options, PRELUDE_MODULE, Trip, TripReason};
+pub use link::native_functions;
 pub use pipeline::{compile, optimisation_names, run_pass};
 
 /// The Erlang source of [`PRELUDE_MODULE`] and the files that it includes, by name.

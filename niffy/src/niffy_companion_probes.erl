@@ -19,6 +19,7 @@ probes() ->
       external_port => External(89, <<>>, <<1:32, 1:32>>),
       external_reference => External(90, <<1:16>>, <<1:32, 1:32>>),
       funs => {fun(_, _, _) -> ok end, fun erlang:max/2, One, Two},
+      half => <<(binary_to_float(binary_to_term(term_to_binary(<<"1.0004882812500002">>)))):16/float>>,
       appended => probe_appending(<<>>)}.
 
 -spec probe_closure(term()) -> fun((term()) -> term()).

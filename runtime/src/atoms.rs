@@ -32,6 +32,7 @@ atoms! {
     default = "default",
     latin1 = "latin1",
     little = "little",
+    scientific = "scientific",
     short = "short",
     unicode = "unicode",
     utf8 = "utf8",

@@ -4,17 +4,15 @@
 
 -define(FAULTS_SHOWN, 10).
 
-%% The cases of these modules must not call into the VM unless they raise, except in the functions listed.
+%% The cases of these modules must not call into the VM unless they raise. The functions listed raise
+%% and catch an error, or ask for what is no part of their subject and only the VM can do.
 -define(NO_TRIPS, #{
     conf_bits_build => [failed_append, % catches its own error
-                        escape_between, append_digest, % messages, md5
-                        float_fixed, float_sized], % the VM rounds a near tie to 16 bits in its own way
+                        escape_between, append_digest], % messages, md5
     conf_bits_match => [],
-    conf_compare => [opaque_order, % references and funs
-                     sorted], % before OTP 28, only lists:sort/1 knows where it puts 1 and 1.0
-    conf_floats => [zero_kind, to_text, parse], % binary_to_term, formats, underflow
-    conf_guards => [inside_try, % catches its own error
-                    own_process], % node/0,1
+    conf_compare => [sorted || ?OTP_RELEASE < 28], % only that lists:sort/1 knows where it puts 1 and 1.0
+    conf_floats => [zero_kind], % binary_to_term
+    conf_guards => [inside_try], % catches its own error
     conf_integers => [],
     conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
     conf_match => [],

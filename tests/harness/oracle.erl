@@ -142,7 +142,17 @@ outcome(Module, Case) ->
 
 -spec attempt(module(), {atom(), [term()]}) -> {atom(), term()}.
 attempt(Module, {Function, Arguments}) ->
-    try {value, apply(Module, Function, Arguments)} catch Class:Reason -> {Class, Reason} end.
+    try
+        {value, apply(Module, Function, Arguments)}
+    catch
+        error:Reason:Stack when Reason =:= function_clause; Reason =:= badarg -> {error, {Reason, blamed(Stack)}};
+        Class:Reason -> {Class, Reason}
+    end.
+
+%% The messages for these two reasons depend on the top frame.
+-spec blamed([tuple()]) -> term().
+blamed([{Module, Function, Arguments, _} | _]) when is_list(Arguments) -> {Module, Function, length(Arguments)};
+blamed(_) -> none.
 
 -spec is_modest(module(), {atom(), [term()]}) -> boolean().
 is_modest(Module, Case) ->

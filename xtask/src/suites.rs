@@ -74,13 +74,15 @@ pub struct Generate {
     #[arg(long, default_value_t = 1000)]
     programs: u64,
     /// Flags for eirc and perhaps `stress`, as in --build='-O1 stress'; repeat it for more builds
-    #[arg(long = "build", value_name = "FLAGS", default_value = "-O2", allow_hyphen_values = true)]
+    /// [default: each hundred programs take the next back end and level]
+    #[arg(long = "build", value_name = "FLAGS", allow_hyphen_values = true)]
     builds: Vec<String>,
 }
 
 impl Generate {
     pub fn quick() -> Generate {
-        Generate { seed: 1, programs: 100, builds: vec!["-O2".into()], ..Generate::default() }
+        let builds = vec!["-O2".into(), "-O1 --backend cranelift".into()];
+        Generate { seed: 1, programs: 100, builds, ..Generate::default() }
     }
 
     pub fn steps(&self, otps: &[Otp], eirc: &Path) -> Result<Vec<Step>> {

@@ -1,11 +1,15 @@
 //! BIFs on numbers, atoms, lists, tuples and maps.
 
+use crate::helpers::control::{MAKE_REF, NODE_OF, OWN_NODE};
 use crate::helpers::terms::*;
 
 bifs! {
     "erts_internal" "cmp_term" / 2 = Total(&CMP_TERM) => Integer;
     "erlang" "phash2" / 1 = Partial(&PHASH2) => Size;
     "erlang" "phash2" / 2 = Partial(&PHASH2_WITHIN) => Size;
+    "erlang" "node" / 0 = Total(&OWN_NODE) => Atom;
+    "erlang" "node" / 1 = Total(&NODE_OF) => Atom;
+    "erlang" "make_ref" / 0 = Total(&MAKE_REF) => Any;
 
     "erlang" "append_element" / 2 = Partial(&APPEND_ELEMENT) => Tuple;
     "erlang" "insert_element" / 3 = Partial(&INSERT_ELEMENT) => Tuple;

@@ -26,7 +26,7 @@ helpers! {
     PUT_INTEGER = Mutates put_integer(Bin, Word, Word, Term, Word) -> Word;
     /// `(word, bits)`: up to 64 bits in little-endian order, as a big-endian number.
     LITTLE_ENDIAN = Pure little_endian(Word, Word) -> Word;
-    /// A finite float in 16 or 32 bits, or -1 if only the VM knows how it rounds.
+    /// A finite float in 16 or 32 bits.
     FLOAT_BITS = Pure float_bits(Float, Word) -> Word;
     // `encoding << 8 | bits`, or 0 if the word is no character.
     ENCODE_UTF8 = Pure encode_utf8(Word) -> Word;

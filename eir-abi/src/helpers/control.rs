@@ -16,4 +16,8 @@ helpers! {
     LINKS_CHECKED = Mutates links_checked() -> Bool;
     NOTE_LINKS_CHECKED = Mutates note_links_checked() -> Bool;
     SELF = Allocates self_pid() -> Term;
+    // The name of this node may change at any time.
+    OWN_NODE = Mutates own_node() -> Fallible;
+    NODE_OF = Mutates node_of(Term) -> Fallible;
+    MAKE_REF = Mutates make_ref() -> Fallible;
 }

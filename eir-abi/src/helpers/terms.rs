@@ -37,6 +37,8 @@ helpers! {
     /// `MAP_GET` for an immediate key. If a flatmap has the key, its position is stored atomically
     /// at the address given last.
     MAP_GET_NOTING = Allocates map_get_noting(Term, Term, Word) -> Fallible;
+    /// `(map, a tuple of keys)`: of those that the map lacks, the first in the order of a flatmap.
+    LEAST_MISSING_KEY = Allocates least_missing_key(Term, Term) -> Term;
 
     // Updates in place. The map must be dead afterwards, and owned: nothing else may have referred to
     // it since it came from one of these three or from `MAP_PUT` or `MAP_REMOVE`, or was built as a

@@ -1,10 +1,11 @@
 //! Expressions that give one value: variables, literals and constructors.
 
-use super::{Lowerer, Result, key_order};
+use super::{Lowerer, Result};
 use crate::syntax::constant::has_zero;
 use crate::syntax::tree::{Id, Kind, PairOp};
+use eir_abi::helpers::terms::LEAST_MISSING_KEY;
 use eir_abi::layout::MAX_FLATMAP_SIZE;
-use eir_ir::{Args, Block, Callee, Const, Constant, Op, TypeTest, Value};
+use eir_ir::{Args, Block, Builder, Callee, Const, Constant, Op, TypeTest, Value};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -103,7 +104,7 @@ impl Lowerer<'_, '_> {
         let (mut map, rest) = match base {
             Some(base) => {
                 let is_map = self.builder.op(Op::Is(TypeTest::Map), &[base]);
-                let failure = self.raising("badmap", base);
+                let failure = self.raising("badmap", |_| base);
                 self.builder.require(is_map, failure);
                 (base, updates.as_slice())
             }
@@ -136,23 +137,30 @@ impl Lowerer<'_, '_> {
         (self.builder.op(Op::MakeMap(Const::tuple(keys)), &values), rest)
     }
 
-    /// Of several missing keys, the BEAM reports the least.
+    /// Of several missing keys, the BEAM reports the first in an order that only the running VM knows.
     fn require_keys(&mut self, map: Value, run: &[Update]) {
         let mut seen = FxHashSet::default();
-        let mut required: Vec<_> =
+        let required: Vec<_> =
             run.iter().filter(|update| seen.insert(update.literal) && update.must_exist).collect();
-        required.sort_by_cached_key(|update| update.literal.map(key_order::rank));
+        let failure = match required[..] {
+            [] => return,
+            [only] => self.raising("badkey", |_| only.key),
+            _ => self.raising("badkey", |builder| {
+                let keys = required.iter().filter_map(|update| update.literal).collect();
+                let keys = builder.constant(Const::tuple(keys));
+                builder.op(Op::Runtime(&LEAST_MISSING_KEY), &[map, keys])
+            }),
+        };
         for update in required {
-            let failure = self.raising("badkey", update.key);
             self.builder.attempt(Op::MapGet, &[map, update.key], failure);
         }
     }
 
     /// A block that raises `{tag, culprit}`.
-    fn raising(&mut self, tag: &str, culprit: Value) -> Block {
+    fn raising(&mut self, tag: &str, culprit: impl FnOnce(&mut Builder) -> Value) -> Block {
         let (block, catch) = (self.builder.cold_block(&[]), self.catch);
         self.builder.within(block, |builder| {
-            let tag = builder.atom(tag);
+            let (tag, culprit) = (builder.atom(tag), culprit(builder));
             let reason = builder.op(Op::MakeTuple, &[tag, culprit]);
             builder.raise("error", reason, &[], catch);
         });

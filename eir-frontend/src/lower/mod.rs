@@ -5,7 +5,6 @@ mod captures;
 mod control;
 mod data;
 mod funs;
-mod key_order;
 mod patterns;
 mod scope;
 

@@ -179,10 +179,7 @@ impl<'b, 'f> Checker<'b, 'f> {
         let is_small = self.b.op(Op::Is(TypeTest::Small), &[term]);
         let may_be_rounded = self.b.op(Op::And, &[is_small, is_large]);
         self.b.leave_if(may_be_rounded, self.defer);
-        let word = self.b.op(Op::Runtime(&FLOAT_BITS), &[float, bits]);
-        let is_unsure = self.b.test_imm(IntTest::Lt, word, 0);
-        self.b.leave_if(is_unsure, self.defer);
-        word
+        self.b.op(Op::Runtime(&FLOAT_BITS), &[float, bits])
     }
 
     fn slice(&mut self, term: Value) -> Slice {

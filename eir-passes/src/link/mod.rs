@@ -9,6 +9,7 @@ mod modules;
 mod numeric;
 mod predicates;
 mod protocols;
+mod stand_ins;
 pub mod trips;
 
 use crate::analysis::{Defs, calls, calls_mut};
@@ -65,9 +66,14 @@ const NEVER_WAIT: &[&str] = &[
     "calendar",
 ];
 
+/// The BIFs and the library functions that have native versions.
+pub fn native_functions() -> impl Iterator<Item = &'static Bif> {
+    eir_abi::bifs::all().chain(stand_ins::ALL)
+}
+
 impl<'a> Linker<'a> {
     pub fn new(job: &Job<'a>, library: &'a mut dyn Library) -> Linker<'a> {
-        let rows = eir_abi::bifs::all();
+        let rows = native_functions();
         Linker {
             modules: Modules::new(job.module, job.program, library),
             bifs: rows.map(|bif| (Mfa::new(bif.module, bif.name, bif.arity.into()), bif)).collect(),

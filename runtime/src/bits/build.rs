@@ -4,11 +4,10 @@
 #![allow(unsafe_code)]
 
 use super::view::write_word;
-use super::{Bits, STEP_BYTES, layout, read};
+use super::{Bits, STEP_BYTES, floats, layout, read};
 use crate::ctx::Ctx;
 use crate::term::{Fallible, Term};
 use eir_abi::helpers::bits::LITTLE;
-use half::f16;
 
 /// The bytes from `data` that hold `end` bits.
 ///
@@ -69,14 +68,7 @@ export! {
     }
 
     pub fn float_bits(value: f64, bits: usize) -> i64 {
-        let single = value as f32;
-        if bits == 32 {
-            return single.to_bits().into();
-        }
-        // Builds of ERTS round to 16 bits either directly or by way of 32, as their C compiler allows.
-        let other_side = if value < single.into() { single.next_down() } else { single.next_up() };
-        let [half, other] = [single, other_side].map(|single| f16::from_f32(single).to_bits());
-        if half == other || f64::from(single) == value { half.into() } else { -1 }
+        if bits == 32 { (value as f32).to_bits().into() } else { floats::half(value).into() }
     }
 
     pub fn encode_utf8(point: u64) -> u64 {

@@ -1,9 +1,30 @@
-//! Floats to and from text, exactly as the VM writes and reads them.
+//! Floats to and from text and to 16 bits, exactly as the VM converts them.
 
+use half::f16;
 use std::fmt::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Builds of ERTS round to 16 bits either directly or by way of 32, as their C compiler allows.
+static ROUNDS_TWICE: AtomicBool = AtomicBool::new(false);
 
 /// From here on, not every whole number is a float.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+
+/// Takes the VM's 16 bits for the float just above 1 + 2^-11, which is a tie once it has 32.
+pub fn learn_rounding(probe: &[u8]) -> Option<()> {
+    let [0x3C, last @ (0 | 1)] = *probe else { return None };
+    ROUNDS_TWICE.store(last == 0, Relaxed);
+    Some(())
+}
+
+pub fn half(value: f64) -> u16 {
+    let mut single = value as f32;
+    // Of two neighbours the odd one is never a tie, so rounding it again is as good as rounding once.
+    if !ROUNDS_TWICE.load(Relaxed) && f64::from(single) != value && single.to_bits() & 1 == 0 {
+        single = if value < single.into() { single.next_down() } else { single.next_up() };
+    }
+    f16::from_f32(single).to_bits()
+}
 
 /// The fewest digits that read back as the same float, with an exponent if that is shorter.
 #[inline]
@@ -67,23 +88,26 @@ pub fn write_decimals(value: f64, decimals: i64, compact: bool, out: &mut String
     Some(())
 }
 
-/// C's `%.20e`.
-pub fn write_default(value: f64, out: &mut String) -> Option<()> {
-    let text = format!("{value:.20e}");
+/// C's `%.*e`. The VM refuses a text of over 255 bytes.
+pub fn write_scientific(value: f64, decimals: i64, out: &mut String) -> Option<()> {
+    let decimals = usize::try_from(decimals).ok().filter(|&decimals| decimals <= 240)?;
+    let text = format!("{value:.decimals$e}");
     let (mantissa, exponent) = text.split_once('e')?;
     write!(out, "{mantissa}e{:+03}", exponent.parse::<i32>().ok()?).ok()
 }
 
-/// Gives `None` for bad syntax, and at the ends of the range, where the C library has a say.
+/// Gives `None` for bad syntax and on overflow. The VM also takes a comma for the point.
 #[inline]
 pub fn parse(text: &[u8]) -> Option<f64> {
-    let unsigned = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
-    let point = unsigned.iter().position(|byte| !byte.is_ascii_digit())?;
-    let has_both_parts =
-        point > 0 && unsigned[point] == b'.' && unsigned.get(point + 1)?.is_ascii_digit();
-    let value: f64 = fast_float2::parse(text).ok().filter(|_| has_both_parts)?;
-    let is_zero = || unsigned.iter().all(|byte| matches!(byte, b'0' | b'.'));
-    (value.is_normal() || is_zero()).then_some(value)
+    let sign = usize::from(matches!(text.first()?, b'-' | b'+'));
+    let point = sign + text[sign..].iter().position(|byte| !byte.is_ascii_digit())?;
+    (point > sign && text.get(point + 1)?.is_ascii_digit()).then_some(())?;
+    let value: f64 = match text[point] {
+        b'.' => fast_float2::parse(text).ok()?,
+        b',' => fast_float2::parse([&text[..point], b".", &text[point + 1..]].concat()).ok()?,
+        _ => return None,
+    };
+    value.is_finite().then_some(value)
 }
 
 #[cfg(test)]

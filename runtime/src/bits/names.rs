@@ -7,7 +7,6 @@ use crate::ctx::Ctx;
 use crate::erts::{Env, sys};
 use crate::term::Term;
 use eir_abi::layout::ARITY_SHIFT;
-use std::mem::MaybeUninit;
 
 const SLOTS: usize = 512;
 
@@ -48,15 +47,7 @@ fn read_name(env: Env, atom: Term) -> Option<String> {
     const SHORT_LATIN1: u8 = 115;
     const UTF8: u8 = 118;
     const SHORT_UTF8: u8 = 119;
-    let mut binary = MaybeUninit::uninit();
-    // SAFETY: success leaves a binary, which the term that is made of it owns.
-    let encoded = unsafe {
-        if sys::enif_term_to_binary(env.raw(), atom.raw(), binary.as_mut_ptr()) == 0 {
-            return None;
-        }
-        Term::from_raw(sys::enif_make_binary(env.raw(), binary.as_mut_ptr()))
-    };
-    match Bits::of(encoded)?.as_bytes()? {
+    match Bits::of(env.encode(atom)?)?.as_bytes()? {
         [_, LATIN1, _, _, name @ ..] | [_, SHORT_LATIN1, _, name @ ..] => {
             Some(name.iter().copied().map(char::from).collect())
         }

@@ -1,6 +1,6 @@
 //! Checks the layouts of bitstrings against terms that the VM made.
 
-use super::{Bits, buffer, layout};
+use super::{Bits, buffer, floats, layout};
 use crate::ctx::Ctx;
 use crate::erts::{self, Env};
 use crate::term::{Term, release};
@@ -29,6 +29,8 @@ pub fn self_test(ctx: &mut Ctx, probes: Term) -> Outcome {
     check(is_findable, "off-heap binary layout")?;
     slices(ctx, whole)?;
     appending(ctx, whole)?;
+    let half = ctx.env.map_get(probes, ctx.env.atom(b"half")).and_then(layout::bytes_of);
+    half.and_then(floats::learn_rounding).ok_or("floats round to 16 bits in a known way")?;
     let appended = ctx.env.map_get(probes, ctx.env.atom(b"appended")).ok_or("an appended probe")?;
     check(Bits::of(appended).is_some_and(|bits| bits.same(sample)), "appended binary layout")?;
     slices(ctx, appended)

@@ -13,6 +13,7 @@ const MAX_DIGITS: usize = 1 << 12;
 const MAX_BIG_WORDS: usize = MAX_DIGITS / 16;
 
 const MAX_OPTIONS: usize = 4;
+const DEFAULT_DECIMALS: i64 = 20;
 
 /// What a conversion to or from text costs, in units of work.
 const WORK: usize = 64;
@@ -141,13 +142,16 @@ fn write_float(ctx: &mut Ctx, float: Term, options: Term, output: impl Output) -
     }
     written(ctx, output, |text| match form.map(|form| (form, form.as_tuple())) {
         _ if !options.rest.is_nil() => None,
-        None => floats::write_default(value, text),
+        None => floats::write_scientific(value, DEFAULT_DECIMALS, text),
         Some((form, _)) if form == atoms::short() => {
             floats::write_short(value, text);
             Some(())
         }
         Some((_, Some(&[tag, decimals]))) if tag == atoms::decimals() => {
             floats::write_decimals(value, decimals.as_small()?, compact, text)
+        }
+        Some((_, Some(&[tag, decimals]))) if tag == atoms::scientific() => {
+            floats::write_scientific(value, decimals.as_small()?, text)
         }
         Some(_) => None,
     })

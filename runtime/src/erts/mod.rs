@@ -68,6 +68,7 @@ impl Env {
         atom(latin1: &[u8]) = enif_make_atom_len(latin1.as_ptr().cast(), latin1.len().min(255));
         cons(head: Term, tail: Term) = enif_make_list_cell(head.raw(), tail.raw());
         tuple(terms: &[Term]) = enif_make_tuple_from_array(terms.as_ptr().cast(), terms.len() as _);
+        reference() = enif_make_ref();
         empty_map() = enif_make_new_map();
         copy(term: Term) = enif_make_copy(term.raw());
     }
@@ -101,6 +102,16 @@ impl Env {
             let data = sys::enif_make_new_binary(self.0, bytes.len(), &mut term);
             data.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             Term::from_raw(term)
+        }
+    }
+
+    /// A binary in the external term format.
+    pub fn encode(self, term: Term) -> Option<Term> {
+        let mut binary = std::mem::MaybeUninit::uninit();
+        // SAFETY: success leaves a binary, which the term that is made of it owns.
+        unsafe {
+            (sys::enif_term_to_binary(self.0, term.raw(), binary.as_mut_ptr()) != 0)
+                .then(|| Term::from_raw(sys::enif_make_binary(self.0, binary.as_mut_ptr())))
         }
     }
 

@@ -83,6 +83,7 @@ unsafe extern "C" {
         atom: *mut RawTerm,
         encoding: c_int,
     ) -> c_int;
+    pub fn enif_make_ref(env: Env) -> RawTerm;
     pub fn enif_make_long(env: Env, value: c_long) -> RawTerm;
     pub fn enif_make_ulong(env: Env, value: c_ulong) -> RawTerm;
     pub fn enif_make_double(env: Env, value: f64) -> RawTerm;

@@ -2,6 +2,7 @@
 
 mod equal;
 mod hash;
+mod identity;
 mod map;
 mod number;
 mod order;

@@ -21,6 +21,12 @@ export! {
     fn cmp_term(ctx: &mut Ctx, a: Term, b: Term) -> Term {
         Term::small(charging(ctx, |comparer| comparer.terms::<true>(a, b, MAX_DEPTH)) as i64)
     }
+
+    fn least_missing_key(ctx: &mut Ctx, map: Term, keys: Term) -> Term {
+        let keys = keys.as_tuple().unwrap_or_default().iter().copied();
+        let missing: Vec<Term> = keys.filter(|&key| ctx.env.map_get(map, key).is_none()).collect();
+        missing.into_iter().min_by(|&a, &b| of_keys(ctx, a, b)).unwrap_or(Term::NIL)
+    }
 }
 
 /// A number with the sign of the order, if floats or small integers give it, on their own or as

@@ -5,6 +5,11 @@
 -define(PROGRAMS_IN_A_MODULE, 100).
 -define(SHRUNK_IN_A_MODULE, 2).
 
+%% Unless builds are named, the modules take these in turn.
+-define(USUAL_BUILDS, ["-O2", "-O2 --backend cranelift", "-O1", "-O0 --backend cranelift", "-O3",
+                       "-O2 --backend cranelift stress", "-O2", "-O1 --backend cranelift", "-O0",
+                       "-O3 --backend cranelift"]).
+
 -type program() :: gen_program:program().
 %% Flags for eirc, and an environment to run in.
 -type build() :: {[string()], harness:environment()}.
@@ -13,12 +18,18 @@
 main([First, Last | Flags]) ->
     Templates = gen_template:read(),
     [From, To] = [list_to_integer(It) || It <- [First, Last]],
-    Builds = [build(string:lexemes(It, " ")) || It <- Flags],
-    Counts = [check([gen_program:new(Seed, Templates) || Seed <- lists:seq(Start, End)], Builds)
+    Counts = [check([gen_program:new(Seed, Templates) || Seed <- lists:seq(Start, End)], builds(Flags, Start))
               || Start <- lists:seq(From, To, ?PROGRAMS_IN_A_MODULE), End <- [min(To, Start + ?PROGRAMS_IN_A_MODULE - 1)]],
     [Failed, Calls, Raising] = [lists:sum([element(I, Count) || Count <- Counts]) || I <- [1, 2, 3]],
     io:format("compared ~b calls, of which ~b raise~n", [Calls, Raising]),
     {To - From + 1 - Failed, Failed}.
+
+-spec builds([string()], integer()) -> [build()].
+builds([], Seed) ->
+    Turn = max(Seed - 1, 0) div ?PROGRAMS_IN_A_MODULE rem length(?USUAL_BUILDS),
+    builds([lists:nth(Turn + 1, ?USUAL_BUILDS)], Seed);
+builds(Flags, _) ->
+    [build(string:lexemes(It, " ")) || It <- Flags].
 
 -spec build([string()]) -> build().
 build(Words) ->

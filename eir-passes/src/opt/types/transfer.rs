@@ -14,7 +14,7 @@ const MAX_TABLE_SCAN: usize = 1024;
 
 static BIF_RESULTS: LazyLock<FxHashMap<Mfa, Ty>> = LazyLock::new(|| {
     let name = |bif: &eir_abi::bifs::Bif| Mfa::new(bif.module, bif.name, bif.arity.into());
-    eir_abi::bifs::all().map(|bif| (name(bif), Ty::yielded(bif.yields))).collect()
+    crate::native_functions().map(|bif| (name(bif), Ty::yielded(bif.yields))).collect()
 });
 
 static HELPER_RESULTS: LazyLock<FxHashMap<&str, Ty>> = LazyLock::new(|| {

@@ -2,7 +2,7 @@
 //!
 //! What a row yields is relied on, so it must hold whatever the program's protocols and funs return.
 
-bifs! {
+eir_abi::bifs! {
     "Elixir.Enum" "reduce" / 3 = Prelude => Any;
     "Elixir.Enum" "reduce" / 2 = Prelude => Any;
     "Elixir.Enum" "reduce_while" / 3 = Prelude => Any;
