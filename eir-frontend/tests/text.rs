@@ -142,8 +142,25 @@ fn oversized_input_is_refused() {
     );
     let error = parse(&module(&format!("'{}'", "é".repeat(256)))).unwrap_err();
     assert_eq!(error.message, "this atom is longer than 255 characters");
-    let error = parse(&module(&"(".repeat(1_000_000))).unwrap_err();
-    assert_eq!(error.message, "brackets nest more than 100000 levels deep");
+    let error = parse(&module(&nested("(", "X", " -| ['a'])", 101))).unwrap_err();
+    assert_eq!(error.message, "this has more than 100 annotations");
+}
+
+#[test]
+fn endless_nesting_is_refused_early_whatever_nests() {
+    let openers = "( [ { < ~ X= [1, [1|( do_1_ catch_ apply_ call_ primop_ case_ try_ letrec_in_ \
+                   fun()-> let_X=1_in_ receive_after_1->";
+    for opener in openers.split(' ').map(|opener| opener.replace('_', " ")) {
+        let error = parse(&module(&opener.repeat(150_000))).unwrap_err();
+        assert_eq!(error.message, "this expression nests more than 10000 levels deep", "{opener}");
+        assert!(error.span.start < 100_100 * opener.len(), "{opener}");
+    }
+}
+
+#[test]
+fn width_is_not_nesting() {
+    let items = vec!["( {[X = <>]} -| [1] )"; 110_000].join(",");
+    parse(&module(&format!("{{{items}}}"))).unwrap();
 }
 
 #[test]

@@ -2,13 +2,17 @@
 
 use super::constant::text_of;
 use super::lexer::Position;
+use super::nesting::Nesting;
 use super::tree::{Id, Ids, Kind, Module, Name, Node, PairOp, Tree};
-use super::{MAX_DEPTH, literal};
+use super::{MAX_DEPTH, literal, too_deep};
 use crate::Error;
 use cranelift_entity::EntityRef;
 use eir_ir::{Atom, Const, Constant, Mfa};
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
+
+/// OTP puts a handful on a node.
+const MAX_NOTES: usize = 100;
 
 /// The top level of a module.
 pub struct Outline {
@@ -20,6 +24,7 @@ pub struct Outline {
 
 pub struct Assembler<'text> {
     text: &'text str,
+    nesting: &'text Nesting,
     tree: Tree,
     // By spelling, which is much quicker than decoding and interning each token.
     literals: FxHashMap<&'text str, Const>,
@@ -34,9 +39,10 @@ pub struct Assembler<'text> {
 type Decode = fn(&str) -> Result<Const, &'static str>;
 
 impl<'text> Assembler<'text> {
-    pub fn new(text: &'text str) -> Assembler<'text> {
+    pub fn new(text: &'text str, nesting: &'text Nesting) -> Assembler<'text> {
         Assembler {
             text,
+            nesting,
             tree: Tree::default(),
             literals: FxHashMap::default(),
             strings: FxHashMap::default(),
@@ -78,10 +84,10 @@ impl<'text> Assembler<'text> {
             is_literal &= child.is_literal;
         });
         if u32::from(height) > MAX_DEPTH && self.error.is_none() {
-            let message = format!("this expression nests more than {MAX_DEPTH} levels deep");
-            self.fail(Error::new(start.to(end), message).with_hint("split it into functions"));
+            self.fail(too_deep(start.to(end)));
         }
         let (line, start, end) = (start.line(), start.offset(), end.offset());
+        self.nesting.close(start, end);
         let node = Node { kind, start, end, line, height, is_literal, file: None, notes: None };
         self.tree.nodes.push(node);
         Id::new(self.tree.nodes.len() - 1)
@@ -148,7 +154,8 @@ impl<'text> Assembler<'text> {
     }
 
     /// `( node -| [annotations] )`, where `node` is the last node made before its annotations.
-    pub fn annotate(&mut self, start: Position, id: Id, annotations: Ids) -> Id {
+    pub fn annotate(&mut self, start: Position, id: Id, annotations: Ids, end: Position) -> Id {
+        self.nesting.close(start.offset(), end.offset());
         let (mut line, mut file) = (None, None);
         let mut notes = self.tree[id].notes().to_vec();
         for annotation in annotations {
@@ -162,6 +169,13 @@ impl<'text> Assembler<'text> {
                 self.fail(self.tree[annotation].error("an annotation must be a literal"));
             }
         }
+        if notes.len() > MAX_NOTES {
+            self.fail(Error::new(
+                start.to(end),
+                format!("this has more than {MAX_NOTES} annotations"),
+            ));
+            notes.clear();
+        }
         self.tree.nodes.truncate(id.index() + 1);
         let node = &mut self.tree.nodes[id.index()];
         node.line = line.unwrap_or(node.line.max(start.line()));
@@ -171,7 +185,8 @@ impl<'text> Assembler<'text> {
     }
 
     /// `( node -| ['compiler_generated'] )`. An inner annotation says more, so it is kept instead.
-    pub fn mark_generated(&mut self, start: Position, id: Id) -> Id {
+    pub fn mark_generated(&mut self, start: Position, id: Id, end: Position) -> Id {
+        self.nesting.close(start.offset(), end.offset());
         let node = &mut self.tree.nodes[id.index()];
         node.line = node.line.max(start.line());
         node.notes.get_or_insert(self.generated);

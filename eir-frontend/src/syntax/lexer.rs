@@ -1,12 +1,10 @@
 //! Tokens. They carry no values: the assembler decodes each distinct spelling once.
 
-use super::MAX_TOKENS;
+use super::nesting::Nesting;
+use super::{MAX_TOKENS, too_deep};
 use crate::Error;
 use logos::Logos;
 use std::ops::Range;
-
-/// Far past what `MAX_DEPTH` allows. It stops the parser's stack from growing with such a text.
-const MAX_OPEN: i32 = 100_000;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\x0B\x0C]+")]
@@ -65,6 +63,40 @@ pub enum Token {
     #[regex("[a-z][a-zA-Z0-9_]*", priority = 1)] Word,
 }
 
+impl Token {
+    /// Whether an expression can nest through it. The tail of a list does not count as nesting.
+    fn opens(self, previous: Token) -> bool {
+        use Token::*;
+        match self {
+            OpenBracket => previous != Bar,
+            OpenParen | OpenBrace | OpenAngle | Tilde | Equals => true,
+            Do | Letrec | Apply | Call | Primop | Case | Try | Catch | Receive | Arrow => true,
+            _ => false,
+        }
+    }
+}
+
+fn tokens(text: &str) -> logos::Lexer<'_, Token> {
+    let mut tokens = Token::lexer(text);
+    tokens.bump(text.strip_prefix('\u{feff}').map_or(0, |rest| text.len() - rest.len()));
+    tokens
+}
+
+/// Counts before anything is built, so that a refusal takes no memory.
+pub fn check_length(text: &str) -> Result<(), Error> {
+    if text.len() <= MAX_TOKENS {
+        return Ok(());
+    }
+    let valid = tokens(text).spanned().take_while(|(token, _)| token.is_ok());
+    match valid.filter(|(token, _)| *token != Ok(Token::Comment)).nth(MAX_TOKENS) {
+        Some((_, span)) => {
+            Err(Error::new(span, format!("the text has more than {MAX_TOKENS} tokens"))
+                .with_hint("split the module, or read large data from a file"))
+        }
+        None => Ok(()),
+    }
+}
+
 fn quoted(lexer: &mut logos::Lexer<Token>, quote: u8) -> bool {
     let rest = lexer.remainder().as_bytes();
     let mut at = 0;
@@ -121,16 +153,13 @@ impl Position {
 
 pub struct Lexer<'text> {
     tokens: logos::Lexer<'text, Token>,
-    count: usize,
-    /// How many parentheses and braces are open. A string nests square brackets without limit.
-    open: i32,
+    nesting: &'text Nesting,
+    previous: Token,
 }
 
 impl<'text> Lexer<'text> {
-    pub fn new(text: &'text str) -> Lexer<'text> {
-        let mut tokens = Token::lexer(text);
-        tokens.bump(text.strip_prefix('\u{feff}').map_or(0, |rest| text.len() - rest.len()));
-        Lexer { tokens, count: 0, open: 0 }
+    pub fn new(text: &'text str, nesting: &'text Nesting) -> Lexer<'text> {
+        Lexer { tokens: tokens(text), nesting, previous: Token::Comment }
     }
 
     #[cold]
@@ -143,17 +172,6 @@ impl<'text> Lexer<'text> {
                 .with_hint("the file may be truncated; generate it again with `erlc +to_core`"),
             _ => Error::new(span, format!("unexpected character {first:?}")),
         }
-    }
-
-    #[cold]
-    fn too_deep(&self) -> Error {
-        Error::new(self.tokens.span(), format!("brackets nest more than {MAX_OPEN} levels deep"))
-    }
-
-    #[cold]
-    fn too_long(&self) -> Error {
-        Error::new(self.tokens.span(), format!("the text has more than {MAX_TOKENS} tokens"))
-            .with_hint("split the module, or read large data from a file")
     }
 }
 
@@ -170,15 +188,12 @@ impl Iterator for Lexer<'_> {
                     let number = self.tokens.slice().strip_prefix("%% Line ");
                     line = number.and_then(|text| text.trim_end().parse().ok()).unwrap_or(line);
                 }
-                Ok(_) if self.count == MAX_TOKENS => return Some(Err(self.too_long().into())),
                 Ok(token) => {
-                    self.count += 1;
-                    self.open += i32::from(matches!(token, Token::OpenParen | Token::OpenBrace));
-                    self.open -= i32::from(matches!(token, Token::CloseParen | Token::CloseBrace));
-                    if self.open > MAX_OPEN {
-                        return Some(Err(self.too_deep().into()));
-                    }
                     let span = self.tokens.span();
+                    if token.opens(self.previous) && !self.nesting.open(span.start as u32) {
+                        return Some(Err(too_deep(span).into()));
+                    }
+                    self.previous = token;
                     let start = Position::new(span.start, line);
                     return Some(Ok((start, token, Position::new(span.end, 0))));
                 }

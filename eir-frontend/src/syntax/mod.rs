@@ -4,6 +4,7 @@ mod assemble;
 pub(crate) mod constant;
 mod lexer;
 mod literal;
+mod nesting;
 mod print;
 pub(crate) mod tree;
 
@@ -20,6 +21,8 @@ use crate::Error;
 use assemble::Assembler;
 use lalrpop_util::ParseError;
 use lexer::{Lexer, Position, Token};
+use nesting::Nesting;
+use std::ops::Range;
 
 /// The longest text that is parsed. Elixir's largest module takes 21 MB.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -34,10 +37,18 @@ pub fn parse(text: &str) -> Result<Module, Error> {
         return Err(Error::new(0..0, format!("the text is longer than {} MB", MAX_BYTES >> 20))
             .with_hint("split the module"));
     }
-    let mut assembler = Assembler::new(text);
-    let parsed = grammar::ModuleParser::new().parse(&mut assembler, Lexer::new(text));
+    lexer::check_length(text)?;
+    let nesting = Nesting::default();
+    let mut assembler = Assembler::new(text, &nesting);
+    let parsed = grammar::ModuleParser::new().parse(&mut assembler, Lexer::new(text, &nesting));
     let outline = parsed.map_err(|error| explain(error, text))?;
     assembler.finish(*outline)
+}
+
+#[cold]
+fn too_deep(span: Range<usize>) -> Error {
+    Error::new(span, format!("this expression nests more than {MAX_DEPTH} levels deep"))
+        .with_hint("split it into functions")
 }
 
 fn explain(error: ParseError<Position, Token, Box<Error>>, text: &str) -> Error {
