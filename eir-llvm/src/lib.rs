@@ -4,6 +4,7 @@ mod control;
 mod debug;
 mod instruction;
 mod machine;
+mod parts;
 mod unit;
 
 use eir_ir::Program;
@@ -12,6 +13,11 @@ use inkwell::builder::BuilderError;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::FileType;
+use parts::Part;
+use std::{panic, thread};
+
+/// LLVM recurses over long blocks. Only the pages that are touched take memory.
+const STACK_BYTES: usize = 64 << 20;
 
 /// The program is already optimised as a whole, so these only tidy what lowering expanded. Nothing
 /// inlines, unrolls or vectorises.
@@ -38,13 +44,32 @@ fn pipeline(level: u8) -> Option<String> {
 }
 
 pub fn emit(program: &Program, settings: &Settings) -> Result<Vec<u8>, Error> {
-    let machine = machine::create(settings)?;
     eir_ir::target::check_lowered(program)?;
+    emit_part(program, &Part::Whole, settings)
+}
+
+/// As `emit`, but a large program becomes several objects, which are made side by side.
+pub fn emit_objects(program: &Program, settings: &Settings) -> Result<Vec<Vec<u8>>, Error> {
+    eir_ir::target::check_lowered(program)?;
+    let parts = parts::split(program);
+    thread::scope(|scope| {
+        let start = |part| {
+            let work = move || emit_part(program, part, settings);
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+        };
+        let workers: Result<Vec<_>, _> = parts.iter().map(start).collect();
+        let joined = workers.map_err(Error::internal)?.into_iter().map(|worker| worker.join());
+        joined.map(|result| result.unwrap_or_else(|fault| panic::resume_unwind(fault))).collect()
+    })
+}
+
+fn emit_part(program: &Program, part: &Part, settings: &Settings) -> Result<Vec<u8>, Error> {
+    let machine = machine::create(settings)?;
     let context = Context::create();
     let module = context.create_module("eir");
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    unit::translate(&context, &module, program, settings).map_err(|Fault(error)| error)?;
+    unit::translate(&context, &module, program, part, settings).map_err(|Fault(error)| error)?;
     if cfg!(debug_assertions) {
         module.verify().map_err(Error::internal)?;
     }

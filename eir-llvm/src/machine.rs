@@ -24,6 +24,11 @@ const OPTIONS: &[&CStr] = &[
     c"-min-jump-table-entries=8",
     // Tests of tags are predictable, so two jumps beat combining their flags.
     c"-x86-br-merging-base-cost=-1",
+    // There are no variables to track, but the newer way of tracking them takes its time even so.
+    c"-experimental-debug-variable-locations=false",
+    // Both searches are quadratic, and a function can have hundreds of cold exits that end alike.
+    c"-tail-merge-threshold=10",
+    c"-ext-tsp-chain-split-threshold=32",
 ];
 
 #[allow(unsafe_code)]
@@ -34,14 +39,15 @@ fn set_options() {
 }
 
 pub fn create(settings: &Settings) -> Result<TargetMachine, Error> {
-    static OPTIONS_SET: Once = Once::new();
-    OPTIONS_SET.call_once(set_options);
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        set_options();
+        let config =
+            InitializationConfig { disassembler: false, ..InitializationConfig::default() };
+        Target::initialize_x86(&config);
+        Target::initialize_aarch64(&config);
+    });
     let (isa, cpu) = settings.machine()?;
-    let config = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
-    match isa {
-        Isa::X86_64 => Target::initialize_x86(&config),
-        Isa::Aarch64 => Target::initialize_aarch64(&config),
-    }
     let (name, features) = match (isa, cpu) {
         (_, Cpu::Native) => (
             TargetMachine::get_host_cpu_name().to_string(),

@@ -2,6 +2,7 @@
 
 use crate::control::Translator;
 use crate::debug::DebugInfo;
+use crate::parts::Part;
 use crate::{Built, fault};
 use eir_ir::target::{Cpu, Settings};
 use eir_ir::{Atom, Convention, Data, DataItem, FuncName, Function, Program, Type};
@@ -28,12 +29,14 @@ pub struct Unit<'m, 'c> {
     pub tail_type: FunctionType<'c>,
     pub functions: FxHashMap<FuncName, FunctionValue<'c>>,
     symbols: FxHashMap<Atom, GlobalValue<'c>>,
+    part: &'m Part,
 }
 
 pub fn translate<'c>(
     context: &'c Context,
     module: &Module<'c>,
     program: &Program,
+    part: &Part,
     settings: &Settings,
 ) -> Built<()> {
     let mut params = vec![context.i64_type().into(); TAIL_WORDS];
@@ -44,6 +47,7 @@ pub fn translate<'c>(
         tail_type: context.void_type().fn_type(&params, false),
         functions: FxHashMap::default(),
         symbols: FxHashMap::default(),
+        part,
     };
     let is_native = matches!(settings.machine(), Ok((_, Cpu::Native)));
     let globals: Vec<_> = program.data.iter().map(|data| unit.declare_data(data)).collect();
@@ -55,12 +59,19 @@ pub fn translate<'c>(
             declared.add_attribute(AttributeLoc::Function, tuning);
         }
     }
+    // The other parts only read a constant's value.
     for (data, global) in program.data.iter().zip(globals) {
+        if !part.has_data() {
+            if data.writable {
+                continue;
+            }
+            global.set_linkage(Linkage::AvailableExternally);
+        }
         let items: Vec<_> = data.items.iter().map(|item| unit.item(item)).collect();
         global.set_initializer(&context.const_struct(&items, true));
     }
     let mut debug = DebugInfo::new(context, module, program);
-    for function in program.functions.values() {
+    for function in program.functions.values().filter(|function| part.has(function)) {
         Translator::run(&mut unit, &mut debug, function)?;
     }
     debug.finish();
@@ -98,7 +109,8 @@ impl<'c> Unit<'_, 'c> {
     fn declare_function(&mut self, function: &Function) -> FunctionValue<'c> {
         let symbol = function.symbol();
         let declared = if function.convention == Convention::Tail {
-            let tail = self.module.add_function(&symbol, self.tail_type, Some(Linkage::Internal));
+            let tail = self.module.add_function(&symbol, self.tail_type, None);
+            self.keep_private(tail.as_global_value());
             tail.set_call_conventions(PRESERVE_NONE);
             tail
         } else {
@@ -108,13 +120,24 @@ impl<'c> Unit<'_, 'c> {
             public
         };
         self.add_attributes(declared, &["nounwind", "noinline"]);
+        self.functions.insert(function.name, declared);
+        if !self.part.has(function) {
+            return declared;
+        }
         // LLVM works out frequencies with care only for a function that seems to have a profile.
         let count = self.context.i64_type().const_int(1 << 20, false);
         let profile = [self.context.metadata_string("function_entry_count").into(), count.into()];
         let profile = self.context.metadata_node(&profile);
         declared.as_global_value().set_metadata(profile, self.context.get_kind_id("prof"));
-        self.functions.insert(function.name, declared);
         declared
+    }
+
+    /// Every part declares the same symbols in the same order, so LLVM renames a clash alike in each.
+    fn keep_private(&self, global: GlobalValue<'c>) {
+        match self.part {
+            Part::Whole => global.set_linkage(Linkage::Internal),
+            Part::Share { .. } => global.set_visibility(GlobalVisibility::Hidden),
+        }
     }
 
     /// Makes a symbol known to the rest of the library, but not beyond it.
@@ -137,7 +160,7 @@ impl<'c> Unit<'_, 'c> {
         if data.public {
             self.share(data.symbol, global);
         } else {
-            global.set_linkage(Linkage::Internal);
+            self.keep_private(global);
             self.symbols.insert(data.symbol, global);
         }
         global

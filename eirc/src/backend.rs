@@ -16,6 +16,14 @@ pub enum Backend {
 }
 
 impl Backend {
+    pub fn objects(self, program: &Program, settings: &Settings) -> Result<Vec<Vec<u8>>> {
+        #[cfg(feature = "llvm")]
+        if self == Backend::Llvm {
+            return Ok(eir_llvm::emit_objects(program, settings)?);
+        }
+        Ok(vec![self.emit(program, settings)?])
+    }
+
     pub fn emit(self, program: &Program, settings: &Settings) -> Result<Vec<u8>> {
         match self {
             #[cfg(feature = "llvm")]

@@ -1,25 +1,47 @@
 //! `--explain`: where each tagged function calls into the VM, why, and what would change that.
 
 use crate::etf::Term;
-use eir_ir::{Atom, Location, Mfa, VmCall};
-use eir_passes::{Manifest, PRELUDE_MODULE, Trip, TripReason};
-use indexmap::IndexMap;
+use eir_ir::{Atom, Callee, FuncName, Loc, Location, Mfa, Next, Program, Terminator, VmCall};
+use eir_passes::{Compiled, PRELUDE_MODULE, Trip, TripReason};
+use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn explain(module: Atom, manifest: &Manifest, asked: &IndexMap<Atom, Term>) -> String {
+/// A tail call drops its frame, so a trip within its callee would have no line of the user's. This
+/// gives it a second frame to keep. The program's stack traces are then wrong, so it is only explained.
+pub fn keep_frames(program: &mut Program) {
+    for block in program.functions.values_mut().flat_map(|function| function.blocks.values_mut()) {
+        if let (Terminator::Call(call), Some(frame)) = (&block.end, block.loc.get())
+            && call.next == Next::Tail
+        {
+            block.loc = Loc::new(Location { caller: block.loc, ..*frame });
+        }
+    }
+}
+
+pub fn explain(module: Atom, compiled: &Compiled, asked: &IndexMap<Atom, Term>) -> String {
+    let Compiled { program, manifest, .. } = compiled;
+    let is_users = |frame: &&Location| {
+        let home = frame.function.module;
+        home == module || asked.get(&home).is_some_and(|about| about.tag() == "changeable")
+    };
+    let names = Names { in_elixir: module.as_str().starts_with("Elixir.") };
+    let (name, callee) = (|mfa| names.function(mfa), |call| names.callee(call));
     let mut lines = Vec::new();
-    for (function, trips) in manifest.entries.iter().zip(&manifest.trips) {
+    for ((function, trips), &entry) in
+        manifest.entries.iter().zip(&manifest.trips).zip(&program.exports)
+    {
+        let sites = sites(program, entry, |loc| loc.frames().find(is_users));
         // One line for each place and cause, with all its callees.
         let mut places: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
         let mut rare = BTreeSet::new();
-        for trip in trips {
-            match cause(trip, asked) {
-                Some(cause) => places
-                    .entry((place(trip, module), cause))
-                    .or_default()
-                    .insert(callee(trip.call)),
-                None => trip.reason == TripReason::Fallback && rare.insert(callee(trip.call)),
+        for trip in trips.iter().filter(|trip| trip.reason != TripReason::Error) {
+            let Some(cause) = cause(trip, asked) else {
+                rare.insert(callee(trip.call));
+                continue;
             };
+            for &place in sites.get(&(trip.call, trip.loc)).into_iter().flatten() {
+                places.entry((place, cause)).or_default().insert(callee(trip.call));
+            }
         }
         lines.push(match places.len() {
             0 => format!("{}: native", name(*function)),
@@ -28,10 +50,13 @@ pub fn explain(module: Atom, manifest: &Manifest, asked: &IndexMap<Atom, Term>) 
                 format!("{}: native, and calls into the VM at {count} places", name(*function))
             }
         });
-        for (((file, line, within), (why, advice)), callees) in places {
-            let within =
-                within.map(|function| format!(" (in {})", name(function))).unwrap_or_default();
-            lines.push(format!("  {file}:{line}{within}: {}", Vec::from_iter(callees).join(", ")));
+        for ((place, (why, advice)), callees) in places {
+            let place = match place {
+                Some((file, line, within)) if within.module == module => format!("{file}:{line}"),
+                Some((file, line, within)) => format!("{file}:{line} (in {})", name(within)),
+                None => "within a library function".into(),
+            };
+            lines.push(format!("  {place}: {}", Vec::from_iter(callees).join(", ")));
             lines.push(format!("      {why}"));
             lines.push(format!("      hint: {advice}"));
         }
@@ -46,22 +71,41 @@ pub fn explain(module: Atom, manifest: &Manifest, asked: &IndexMap<Atom, Term>) 
     let linked: BTreeSet<_> =
         manifest.linked.iter().filter(|m| m.as_str() != PRELUDE_MODULE).collect();
     if !linked.is_empty() {
-        let names: Vec<_> = linked.into_iter().map(|&module| module_name(module)).collect();
-        lines.push(format!("Linked into {}: {}", module_name(module), names.join(", ")));
+        let linked: Vec<_> = linked.into_iter().map(|&module| names.module(module)).collect();
+        lines.push(format!("Linked into {}: {}", names.module(module), linked.join(", ")));
     }
     lines.join("\n") + "\n"
 }
 
-/// The innermost line of the user's own module, or else the line in a linked module and its function.
-fn place(trip: &Trip, module: Atom) -> (&'static str, u32, Option<Mfa>) {
-    let is_own = |frame: &&Location| frame.function.module == module;
-    match trip.loc.frames().find(is_own).or(trip.loc.get()) {
-        Some(frame) => {
-            let file = frame.file.map_or("nofile", Atom::as_str);
-            (file, frame.line, (!is_own(&frame)).then_some(frame.function))
+/// A file, a line and the function there.
+type Place = Option<(&'static str, u32, Mfa)>;
+
+/// For each call into the VM that `entry` reaches, the last lines of the user's on the ways to it.
+fn sites(
+    program: &Program,
+    entry: FuncName,
+    users_frame: impl Fn(Loc) -> Option<&'static Location>,
+) -> IndexMap<(VmCall, Loc), BTreeSet<Place>> {
+    let mut sites: IndexMap<_, BTreeSet<_>> = IndexMap::new();
+    let mut reached: IndexSet<(FuncName, Place)> = [(entry, None)].into();
+    let mut next = 0;
+    while let Some(&(name, from)) = reached.get_index(next) {
+        next += 1;
+        let function = &program.functions[&name];
+        for block in function.reverse_postorder().into_iter().map(|it| &function.blocks[it]) {
+            let Terminator::Call(call) = &block.end else { continue };
+            let here = users_frame(block.loc)
+                .map(|it| (it.file.map_or("nofile", Atom::as_str), it.line, it.function));
+            match call.callee {
+                Callee::Function(callee) => reached.insert((callee, here.or(from))),
+                Callee::Vm(call) => {
+                    sites.entry((call, block.loc)).or_default().insert(here.or(from))
+                }
+                _ => false,
+            };
         }
-        None => ("nofile", 0, None),
     }
+    sites
 }
 
 /// Why, and what to change. The trips that ordinary runs never make have none.
@@ -73,6 +117,8 @@ fn cause(trip: &Trip, asked: &IndexMap<Atom, Term>) -> Option<(&'static str, &'s
     };
     Some(match (trip.reason, description) {
         (TripReason::Error | TripReason::Fallback, _) => return None,
+        // The implementations are linked, so this is for the types that have none yet.
+        (TripReason::Dynamic, "protocol") => return None,
         (TripReason::Builtin, _) => ("it has effects, or no native version", KEEP_OUT),
         (TripReason::NoCode, "system") => ("that part of OTP or Elixir is never linked", KEEP_OUT),
         (TripReason::NoCode, "missing") => (
@@ -106,22 +152,34 @@ fn cause(trip: &Trip, asked: &IndexMap<Atom, Term>) -> Option<(&'static str, &'s
     })
 }
 
-fn callee(call: VmCall) -> String {
-    match call {
-        VmCall::Remote(mfa) => name(mfa),
-        VmCall::Apply(arity) => format!("a fun of arity {arity}"),
-        VmCall::BuildBits(_) => "building a binary".into(),
-        VmCall::BuildStacktrace => "building a stack trace".into(),
+/// Writes names as the user's language does.
+struct Names {
+    in_elixir: bool,
+}
+
+impl Names {
+    fn callee(&self, call: VmCall) -> String {
+        match call {
+            VmCall::Remote(mfa) => self.function(mfa),
+            VmCall::Apply(arity) => format!("a fun of arity {arity}"),
+            VmCall::BuildBits(_) => "building a binary".into(),
+            VmCall::BuildStacktrace => "building a stack trace".into(),
+        }
     }
-}
 
-fn module_name(module: Atom) -> String {
-    module.as_str().strip_prefix("Elixir.").map_or_else(|| module.to_string(), str::to_owned)
-}
+    fn module(&self, module: Atom) -> String {
+        match module.as_str().strip_prefix("Elixir.") {
+            _ if !self.in_elixir => module.to_string(),
+            Some(alias) => alias.into(),
+            None => format!(":{}", module.as_str()),
+        }
+    }
 
-fn name(Mfa { module, name, arity }: Mfa) -> String {
-    match module.as_str().strip_prefix("Elixir.") {
-        Some(alias) => format!("{alias}.{}/{arity}", name.as_str()),
-        None => format!("{module}:{name}/{arity}"),
+    fn function(&self, mfa: Mfa) -> String {
+        if self.in_elixir {
+            format!("{}.{}/{}", self.module(mfa.module), mfa.name.as_str(), mfa.arity)
+        } else {
+            mfa.to_string()
+        }
     }
 }

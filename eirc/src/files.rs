@@ -7,6 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tempfile::{Builder, NamedTempFile};
 
+/// How the name of a staged file starts.
+pub const STAGED_PREFIX: &str = ".eirc-staged-";
+
 /// A whole file that waits beside its place. A running VM may have mapped the file that is there
 /// now, so that one is replaced and never written to.
 pub struct Staged {
@@ -21,7 +24,7 @@ impl Staged {
             fs::create_dir_all(directory)?;
             let mode = Permissions::from_mode(0o644);
             let mut file =
-                Builder::new().prefix(".eirc").permissions(mode).tempfile_in(directory)?;
+                Builder::new().prefix(STAGED_PREFIX).permissions(mode).tempfile_in(directory)?;
             file.as_file_mut().write_all(bytes)?;
             Ok(file)
         };

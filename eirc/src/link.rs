@@ -1,4 +1,4 @@
-//! From an object file to a shared library, with the system's C compiler.
+//! From object files to a shared library, with the system's C compiler.
 
 use crate::cache::Cache;
 use crate::cli::Cli;
@@ -30,21 +30,23 @@ pub fn check_target(cli: &Cli) -> Result<()> {
     Ok(())
 }
 
-pub fn link(object: &[u8], cli: &Cli, cache: &Cache) -> Result<Vec<u8>> {
+pub fn link(objects: &[Vec<u8>], cli: &Cli, cache: &Cache) -> Result<Vec<u8>> {
     let runtime = match &cli.runtime {
         Some(archive) => path::absolute(archive)?,
         None => cache.directory("runtime", &[("runtime.a", RUNTIME)])?.join("runtime.a"),
     };
     let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
-    let [code, exports, library] =
-        ["code.o", "exports", "library.so"].map(|n| scratch.path().join(n));
-    files::write(&code, object)?;
+    let [exports, library] = ["exports", "library.so"].map(|name| scratch.path().join(name));
+    let code: Vec<_> = (0..objects.len()).map(|n| scratch.path().join(format!("{n}.o"))).collect();
+    code.iter().zip(objects).try_for_each(|(path, object)| files::write(path, object))?;
     files::write(&exports, EXPORTS.as_bytes())?;
     let linker = cli.linker.as_deref().unwrap_or(Path::new("cc"));
     let outcome = Command::new(linker)
         .args(["-shared", "-Wl,--gc-sections,-u,nif_init,-z,noexecstack,-z,now"])
         .args(["-Xlinker", "--version-script", "-Xlinker"])
-        .args([&exports, Path::new("-o"), &library, &code, &runtime])
+        .args([&exports, Path::new("-o"), &library])
+        .args(code)
+        .arg(runtime)
         .args(["-lm", "-lpthread", "-ldl"])
         .stdin(Stdio::null())
         .output()

@@ -1,6 +1,6 @@
 //! Putting a finished module in the output directory.
 
-use crate::files::Staged;
+use crate::files::{STAGED_PREFIX, Staged};
 use crate::input::Unit;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
@@ -20,7 +20,7 @@ pub fn library_name(unit: &Unit, id: &str) -> String {
     format!("{}-{id}", unit.companion.as_str())
 }
 
-/// The code server looks for a module with a slash in its name in a subdirectory.
+/// A module with a slash in its name goes into a subdirectory, which must be within the output.
 pub fn check_name(unit: &Unit) -> Result<()> {
     let name = unit.module.as_str();
     let is_safe = |part: &str| !["", ".", ".."].contains(&part) && !part.contains('\0');
@@ -34,6 +34,11 @@ pub fn check_name(unit: &Unit) -> Result<()> {
 
 /// Nothing is replaced until every file is written, and a module appears after what it needs.
 pub fn install(directory: &Path, modules: &[(Unit, Built)]) -> Result<()> {
+    // Two builds of one module must not mix their files, or sweep each other's away.
+    let turn = fs::create_dir_all(directory)
+        .and_then(|()| File::open(directory))
+        .with_context(|| format!("cannot write to {}", directory.display()))?;
+    let is_alone = turn.lock().is_ok();
     let mut staged = Vec::new();
     for (unit, built) in modules {
         let files = [
@@ -46,10 +51,6 @@ pub fn install(directory: &Path, modules: &[(Unit, Built)]) -> Result<()> {
                 .extend(bytes.map(|bytes| Staged::new(&directory.join(name), bytes)).transpose()?);
         }
     }
-    // Two builds of one module must not mix their files, or sweep each other's library away.
-    let turn =
-        File::open(directory).with_context(|| format!("cannot open {}", directory.display()))?;
-    let _ = turn.lock();
     staged.into_iter().try_for_each(Staged::commit)?;
     for entry in fs::read_dir(directory)?.flatten() {
         let name = entry.file_name();
@@ -57,7 +58,8 @@ pub fn install(directory: &Path, modules: &[(Unit, Built)]) -> Result<()> {
         let is_earlier = |(unit, built): &(Unit, Built)| {
             parts.is_some_and(|(owner, id)| owner == unit.companion.as_str() && id != built.id)
         };
-        if modules.iter().any(is_earlier) {
+        let is_abandoned = is_alone && name.to_string_lossy().starts_with(STAGED_PREFIX);
+        if is_abandoned || modules.iter().any(is_earlier) {
             let _ = fs::remove_file(entry.path());
         }
     }

@@ -37,11 +37,12 @@ pub fn run(cli: &Cli) -> Result<()> {
         );
         units.push(unit);
     }
+    if cli.explain {
+        units.iter().try_for_each(|unit| session.explain(unit))?;
+    }
     match (cli.emit, &cli.output) {
         (Some(stage), _) => units.iter().try_for_each(|unit| session.emit(unit, stage))?,
-        (None, None) => {
-            units.iter().try_for_each(|unit| session.compile(unit, Stage::Low).map(drop))?
-        }
+        (None, None) => {}
         (None, Some(directory)) => {
             link::check_target(cli)?;
             units.iter().try_for_each(output::check_name)?;
@@ -114,8 +115,28 @@ impl Session<'_> {
         result
     }
 
+    fn lower(&mut self, unit: &Unit) -> Result<Program> {
+        self.timed("front end", |_| input::lower(unit.module, &unit.core))
+    }
+
     fn compile(&mut self, unit: &Unit, until: Stage) -> Result<(Compiled, Asked)> {
-        let program = self.timed("front end", |_| input::lower(unit.module, &unit.core))?;
+        let program = self.lower(unit)?;
+        self.run_passes(unit, &program, until)
+    }
+
+    fn explain(&mut self, unit: &Unit) -> Result<()> {
+        let mut program = self.lower(unit)?;
+        explain::keep_frames(&mut program);
+        let (compiled, asked) = self.run_passes(unit, &program, Stage::Opt)?;
+        self.otp.print(&explain::explain(unit.module, &compiled, &asked))
+    }
+
+    fn run_passes(
+        &mut self,
+        unit: &Unit,
+        program: &Program,
+        until: Stage,
+    ) -> Result<(Compiled, Asked)> {
         let options = Options {
             release: self.release,
             level: self.cli.level,
@@ -124,8 +145,7 @@ impl Session<'_> {
             until,
         };
         let (module, companion) = (unit.module, unit.companion.as_str());
-        let job =
-            Job { module, program: &program, tagged: &unit.tagged, companion, options: &options };
+        let job = Job { module, program, tagged: &unit.tagged, companion, options: &options };
         let mut modules = Modules::new(&mut self.otp, &self.cache, &self.toolchain);
         let compiled = eir_passes::compile(job, &mut modules);
         let Modules { asked, failure, time, .. } = modules;
@@ -135,9 +155,6 @@ impl Session<'_> {
         {
             *self.timings.entry(pass).or_default() += *time;
         }
-        if self.cli.explain {
-            self.otp.print(&explain::explain(module, &compiled.manifest, &asked))?;
-        }
         Ok((compiled, asked))
     }
 
@@ -146,7 +163,7 @@ impl Session<'_> {
         let mut program = |until| self.compile(unit, until).map(|(compiled, _)| compiled.program);
         let text = match stage {
             Emit::Core => unit.core.clone(),
-            Emit::Eir => input::lower(unit.module, &unit.core)?.to_string(),
+            Emit::Eir => self.lower(unit)?.to_string(),
             Emit::Opt => program(Stage::Opt)?.to_string(),
             Emit::Dot => Graph(&program(Stage::Opt)?).to_string(),
             Emit::Cps => program(Stage::Cps)?.to_string(),
@@ -162,9 +179,7 @@ impl Session<'_> {
 
     fn build(&mut self, unit: &Unit) -> Result<Built> {
         let key = self.key(unit)?;
-        if !self.cli.explain
-            && let Some(built) = self.timed("cache", |session| session.cached(unit, &key))?
-        {
+        if let Some(built) = self.timed("cache", |session| session.cached(unit, &key))? {
             return Ok(built);
         }
         let (Compiled { mut program, manifest, .. }, asked) = self.compile(unit, Stage::Low)?;
@@ -192,9 +207,9 @@ impl Session<'_> {
 
     fn library(&mut self, program: &Program) -> Result<Vec<u8>> {
         let cli = self.cli;
-        let object =
-            self.timed("back end", |_| cli.backend.emit(program, &settings(cli, Output::Object)))?;
-        self.timed("C linker", |session| link::link(&object, cli, &session.cache))
+        let objects = self
+            .timed("back end", |_| cli.backend.objects(program, &settings(cli, Output::Object)))?;
+        self.timed("C linker", |session| link::link(&objects, cli, &session.cache))
     }
 
     fn companion(&mut self) -> Result<Vec<u8>> {

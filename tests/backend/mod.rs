@@ -54,8 +54,8 @@ fn is_emulated(settings: &Settings) -> bool {
     settings.triple != Settings::host().triple
 }
 
+/// It needs Debian's gcc-aarch64-linux-gnu and qemu-user, which `cargo xtask` installs.
 #[test]
-#[ignore = "needs Debian's gcc-aarch64-linux-gnu and qemu-user"]
 fn aarch64_code_runs() {
     let triple = "aarch64-unknown-linux-gnu".parse().unwrap();
     let settings = Settings { triple, ..Settings::host() };
