@@ -78,7 +78,8 @@ defmodule Niffy do
   end
 
   @doc """
-  Runs a tagged function natively and as BEAM code, checks that they agree, and prints the speed-up.
+  Runs a tagged function natively and as BEAM code, checks that they agree, and prints the speed-up
+  and the lines that call into the VM.
 
       Niffy.compare(&Demo.fib/1, [30])
 

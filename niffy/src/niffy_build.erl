@@ -6,9 +6,12 @@
 -export_type([options/0]).
 
 %% `dress' lets a build tool add to the manifest, and `finish' to the companion that comes of it.
+%% `waiting' is told which modules are being built, each time that none has ended for `patience' ms.
 -type options() :: #{find => niffy_library:finder(),
                      dress => fun((niffy_companion:manifest()) -> niffy_companion:manifest()),
-                     finish => fun((module(), binary()) -> binary())}.
+                     finish => fun((module(), binary()) -> binary()),
+                     waiting => fun(([module()]) -> term()),
+                     patience => timeout()}.
 -type result() :: {ok | error, Output :: binary()}.
 
 %% eirc ends a library with its CRC-32, which makes this that of the whole file.
@@ -69,19 +72,25 @@ refresh(Beams, Announce, Options) ->
     Linked = lists:usort([Module || {_, {_, _, Asked}} <- Records, {Module, _} <- Asked]),
     Now = maps:from_list([{M, niffy_library:describe(M, fun niffy_library:on_path/1)} || M <- Linked]),
     Stale = [Job || {Job, Record} <- Records, not is_fresh(Job, Record, Now)],
-    _ = Stale =:= [] orelse Announce([Module || {#{module := Module}, _} <- Stale]),
+    _ = Stale =:= [] orelse Announce(modules(Stale)),
     Build = fun({#{module := Module, companion := Companion} = Unit, Dir}) ->
         Result = build(Unit, Dir, Options),
         unload(Companion),
         {Module, Result}
     end,
+    Waiting = maps:get(waiting, Options, fun(_) -> ok end),
+    Watch = {maps:get(patience, Options, 10000), fun(Jobs) -> Waiting(modules(Jobs)) end},
     case Stale =/= [] andalso niffy_toolchain:eirc() of
         {error, _} -> [Build(hd(Stale))];
-        _ -> lists:sort(in_parallel(Build, Stale, erlang:system_info(schedulers_online), #{}))
+        _ -> lists:sort(in_parallel(Build, Stale, erlang:system_info(schedulers_online), #{}, Watch))
     end.
 
 -type job() :: {niffy_unit:unit(), file:filename_all()}.
 -type note() :: {integer(), binary(), niffy_server:asked()} | none.
+
+-spec modules([job()]) -> [module()].
+modules(Jobs) ->
+    lists:sort([Module || {#{module := Module}, _} <- Jobs]).
 
 -spec record(job()) -> note().
 record({#{companion := Companion}, Dir}) ->
@@ -112,19 +121,22 @@ unload(Companion) ->
     _ = code:soft_purge(Companion) andalso code:delete(Companion) andalso code:soft_purge(Companion),
     ok.
 
--spec in_parallel(fun((Job) -> Result), [Job], pos_integer(), #{reference() => []}) -> [Result].
-in_parallel(Fun, [Job | Jobs], Limit, Running) when map_size(Running) < Limit ->
+-spec in_parallel(fun((Job) -> Result), [Job], pos_integer(), #{reference() => Job},
+                  {timeout(), fun(([Job]) -> term())}) -> [Result].
+in_parallel(Fun, [Job | Jobs], Limit, Running, Watch) when map_size(Running) < Limit ->
     Parent = self(),
     {_, Monitor} = spawn_monitor(fun() -> Parent ! {?MODULE, self(), Fun(Job)} end),
-    in_parallel(Fun, Jobs, Limit, Running#{Monitor => []});
-in_parallel(_, [], _, Running) when map_size(Running) =:= 0 ->
+    in_parallel(Fun, Jobs, Limit, Running#{Monitor => Job}, Watch);
+in_parallel(_, [], _, Running, _) when map_size(Running) =:= 0 ->
     [];
-in_parallel(Fun, Jobs, Limit, Running) ->
+in_parallel(Fun, Jobs, Limit, Running, {Patience, Waiting} = Watch) ->
     receive
         {'DOWN', Monitor, process, Pid, Reason} when is_map_key(Monitor, Running) ->
-            receive {?MODULE, Pid, Result} -> [Result | in_parallel(Fun, Jobs, Limit, maps:remove(Monitor, Running))]
-            after 0 -> exit(Reason)
-            end
+            Result = receive {?MODULE, Pid, Sent} -> Sent after 0 -> exit(Reason) end,
+            [Result | in_parallel(Fun, Jobs, Limit, maps:remove(Monitor, Running), Watch)]
+    after Patience ->
+        _ = Waiting(maps:values(Running)),
+        in_parallel(Fun, Jobs, Limit, Running, Watch)
     end.
 
 %% The companions' files in a directory, each with that of the module that it serves.

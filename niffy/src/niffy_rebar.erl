@@ -35,8 +35,9 @@ refresh(Dir) ->
     _ = [file:delete(Companion) || {Companion, Beam} <- niffy_build:companions(Dir), niffy_unit:of_beam(Beam) =:= none],
     niffy_build:clean(Dir),
     Announce = fun(Modules) -> rebar(rebar_api, info, ["Compiling native code for ~0tp", [Modules]]) end,
+    Options = #{waiting => fun(Modules) -> rebar(rebar_api, info, ["Still compiling ~0tp", [Modules]]) end},
     Beams = [filename:join(Dir, Name) || Name <- filelib:wildcard("*.beam", Dir)],
-    case [io_lib:format("~tp: ~ts", [M, Text]) || {M, {error, Text}} <- niffy_build:refresh(Beams, Announce, #{})] of
+    case [io_lib:format("~tp: ~ts", [M, Text]) || {M, {error, Text}} <- niffy_build:refresh(Beams, Announce, Options)] of
         [] -> ok;
         Failures -> rebar(rebar_api, abort, ["The native build failed~n~ts", [Failures]])
     end.

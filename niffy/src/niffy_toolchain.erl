@@ -61,8 +61,40 @@ find() ->
 workspaces() ->
     Source = proplists:get_value(source, module_info(compile), ?FILE),
     Package = filename:dirname(filename:dirname(filename:absname(Source))),
-    [Dir || Dir <- [filename:join(Package, "native"), filename:dirname(Package)],
-            filelib:is_regular(filename:join(Dir, "eirc/Cargo.toml"))].
+    case lists:filter(fun has_sources/1, [filename:join(Package, "native"), filename:dirname(Package)]) of
+        [] -> exported(filename:dirname(Package), os:find_executable("git"));
+        Found -> Found
+    end.
+
+-spec has_sources(file:filename()) -> boolean().
+has_sources(Dir) ->
+    filelib:is_regular(filename:join(Dir, "eirc/Cargo.toml")).
+
+%% rebar3's `git_subdir' and Mix's `sparse' check out niffy alone. The rest is in the repository.
+-spec exported(file:filename(), file:filename() | false) -> [file:filename()].
+exported(_, false) ->
+    [];
+exported(Checkout, Git) ->
+    Run = fun(Args) -> execute(Git, ["--git-dir", filename:join(Checkout, ".git") | Args], [], fun(_) -> ok end) end,
+    case {Run(["cat-file", "-e", "HEAD:eirc/Cargo.toml"]), Run(["rev-parse", "HEAD"])} of
+        {{0, _}, {0, Commit}} ->
+            Dir = filename:join([cache(), "sources", string:trim(binary_to_list(Commit))]),
+            _ = has_sources(Dir) orelse export(Run, Dir),
+            [Dir || has_sources(Dir)];
+        _ ->
+            []
+    end.
+
+%% The directory appears whole or not at all.
+-spec export(fun(([string()]) -> {integer(), binary()}), file:filename()) -> term().
+export(Git, Dir) ->
+    Draft = Dir ++ "." ++ os:getpid(),
+    Tar = Draft ++ ".tar",
+    _ = filelib:ensure_path(Draft) =:= ok andalso
+        element(1, Git(["archive", "-o", Tar, "HEAD", ".", ":!fuzz/seeds"])) =:= 0 andalso
+        erl_tar:extract(Tar, [{cwd, Draft}]) =:= ok andalso file:rename(Draft, Dir),
+    _ = file:delete(Tar),
+    file:del_dir_r(Draft).
 
 -spec cache() -> file:filename().
 cache() ->
@@ -93,13 +125,14 @@ build(Workspace, Stem, Cargo) ->
     Wanted = os:getenv("NIFFY_BACKEND"),
     case [Found || Wanted =/= "cranelift", Llvm <- ?LLVMS, Found <- llvm(Llvm)] of
         [{Version, Env} | _] ->
-            announce(["LLVM ", Version]),
+            announce(["LLVM ", Version, ", which makes the fastest code. NIFFY_BACKEND=cranelift compiles sooner"]),
             Install("llvm", ["--features", "llvm" ++ Version], [Env]);
         [] when Wanted =:= "llvm" ->
             {error, "NIFFY_BACKEND is llvm, but neither LLVM 22 nor LLVM 19 was found"};
         [] ->
-            announce("Cranelift. It compiles sooner than LLVM, and its code runs slower; for LLVM, install\n"
-                     "version 22 or 19 and set NIFFY_BACKEND=llvm once"),
+            announce(["Cranelift", [", as neither LLVM 22 nor 19 was found" || Wanted =/= "cranelift"],
+                      ".\nIt compiles sooner than LLVM, and its code runs slower. To change, install LLVM with its\n"
+                      "headers (llvm-22-dev or llvm-19-dev) and compile once with NIFFY_BACKEND=llvm"]),
             Install("cranelift", [], [])
     end.
 

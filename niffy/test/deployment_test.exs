@@ -34,7 +34,18 @@ defmodule DeploymentTest do
     [erl] = files(release, "erts-*/bin/erl")
     boot = ~w(-noshell -mode embedded -boot releases/1.0.0/start -boot_var RELEASE_LIB lib -eval)
 
-    assert run!(release, [erl | boot] ++ [main], NIFFY_EIRC: nil) == "385 [total: 1]\nembedded\n"
+    # The erl script needs these two, and no compiler is to be found.
+    tools = new(%{})
+
+    for name <- ~w(dirname readlink),
+        do: File.ln_s!(System.find_executable(name), Path.join(tools, name))
+
+    # Permissions do not stop root, so the files are compared too.
+    listing = fn -> run!(release, ~w(ls -lRA --full-time)) end
+    before = listing.()
+    output = run!(release, [erl | boot] ++ [main], NIFFY_EIRC: nil, PATH: tools)
+    assert output == "385 [total: 1]\nembedded\n"
+    assert listing.() == before
     assert files(release, "lib/**/eirc") == []
   end
 

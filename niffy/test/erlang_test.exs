@@ -5,15 +5,19 @@ defmodule ErlangTest do
   @ping "-module(ping). -export([f/1]). -niffy([f/1]). f(0) -> 0; f(N) -> 1 + pong:g(N - 1)."
   @pong "-module(pong). -export([g/1]). -niffy([{g/1, [{schedule, dirty_cpu}]}]). g(N) -> ping:f(N)."
 
-  @spec erlc(Path.t(), [String.t()]) :: {String.t(), integer()}
-  defp erlc(directory, files),
+  @spec erlc(Path.t(), [String.t()], keyword()) :: {String.t(), integer()}
+  defp erlc(directory, files, env \\ []),
     do:
-      run(directory, [
-        "erlc",
-        "-pa",
-        Application.app_dir(:niffy, "ebin"),
-        "+{core_transform,niffy}" | files
-      ])
+      run(
+        directory,
+        [
+          "erlc",
+          "-pa",
+          Application.app_dir(:niffy, "ebin"),
+          "+{core_transform,niffy}" | files
+        ],
+        env
+      )
 
   @spec native(String.t()) :: String.t()
   defp native(module), do: "\#{native := [_ | _], beam := []} = #{module}:'__niffy__'()"
@@ -32,6 +36,13 @@ defmodule ErlangTest do
     directory = new(%{"m.erl" => "-module(m).\n-niffy([nope/1]).\n"})
     assert {output, 1} = erlc(directory, ["m.erl"])
     assert output =~ "m.erl:2: m has no function nope/1"
+  end
+
+  test "erlc fails if the native build does" do
+    directory = new(%{"ping.erl" => @ping})
+    assert {output, 1} = erlc(directory, ["ping.erl"], NIFFY_LINKER: "no-such-cc")
+    assert output =~ "cannot run the linker `no-such-cc`"
+    assert files(directory, "*.beam") == []
   end
 
   test "a module keeps its own on_load and NIFs" do
@@ -62,17 +73,8 @@ defmodule ErlangTest do
 
   @tag :rebar3
   test "the rebar3 plugin builds, relinks, releases and cleans the example" do
-    project = new(%{})
-    example = Path.join(niffy(), "../examples/rebar")
-
-    for part <- ~w(rebar.config src),
-        do: File.cp_r!(Path.join(example, part), Path.join(project, part))
-
-    File.mkdir_p!(Path.join(project, "_checkouts/niffy"))
-
-    for part <- ~w(rebar.config src),
-        do: File.cp_r!(Path.join(niffy(), part), Path.join([project, "_checkouts/niffy", part]))
-
+    project = copy(new(%{}), Path.join(niffy(), "../examples/rebar"), ~w(rebar.config src))
+    copy(Path.join(project, "_checkouts/niffy"), niffy(), ~w(rebar.config src))
     ebin = ["_build/default/lib/collatz/ebin"]
 
     assert run!(project, ~w(rebar3 compile)) =~ "native code for [collatz]"

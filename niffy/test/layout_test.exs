@@ -3,14 +3,7 @@ defmodule LayoutTest do
   import Sandbox
 
   test "an umbrella, with niffy from git as a dependency of a dependency" do
-    repository = new(%{})
-    File.mkdir!(Path.join(repository, "niffy"))
-
-    for part <- ~w(lib src mix.exs rebar.config),
-        do: File.cp_r!(Path.join(niffy(), part), Path.join([repository, "niffy", part]))
-
-    commit(repository)
-
+    repository = repository(%{})
     git = ~s({:niffy, git: #{inspect(repository)}, subdir: "niffy"})
 
     library =
@@ -42,7 +35,7 @@ defmodule LayoutTest do
     assert check!(umbrella, "assert Top.run(2) == 484 and native?.(Top)") =~
              "native code for Top\n"
 
-    assert run!(umbrella, ~w(mix niffy.explain Top)) =~ "Top.run/1: native"
+    assert count(run!(umbrella, ~w(mix niffy.explain)), "Top.run/1: native") == 1
   end
 
   test "twenty modules build, several at a time" do
@@ -53,8 +46,7 @@ defmodule LayoutTest do
 
     project = new(Map.merge(modules, %{"mix.exs" => mix_exs(:many), "spy" => spy}))
     File.chmod!(Path.join(project, "spy"), 0o755)
-    {:ok, eirc} = :niffy_toolchain.eirc()
-    env = [REAL: to_string(eirc), NIFFY_EIRC: Path.join(project, "spy"), ERL_FLAGS: "+S 2:2"]
+    env = [REAL: eirc(), NIFFY_EIRC: Path.join(project, "spy"), ERL_FLAGS: "+S 2:2"]
 
     code =
       "for n <- 1..20, m = Module.concat([~s(M\#{n})]), do: assert(m.run(1) == n + 1 and native?.(m))"
@@ -67,48 +59,5 @@ defmodule LayoutTest do
     demo = Path.join(niffy(), "../examples/demo")
     output = run!(demo, ["mix", "run", "-e", "Demo.main()"], MIX_BUILD_ROOT: new(%{}))
     assert output =~ ~r/15271 of 90000 .*both versions agree\n  BEAM .*\n  native .*0 trips/s
-  end
-
-  @tag :install
-  test "eirc is built with cargo, once for all projects" do
-    env = [NIFFY_EIRC: nil, NIFFY_CACHE: new(%{})]
-
-    [first, second] =
-      for _ <- 1..2 do
-        project = new(%{"mix.exs" => mix_exs(:fresh), "lib/a.ex" => tagged("A", "x + 1")})
-        check!(project, "assert A.run(1) == 2 and native?.(A)", env)
-      end
-
-    assert first =~ "Building eirc" and first =~ "Compiling eir-passes"
-    refute second =~ "eirc"
-  end
-
-  @tag :install
-  test "cargo install --git gives an eirc that works with the checkout gone" do
-    root = new(%{"m.erl" => "-module(m). -export([f/1]). f(X) -> X + 1."})
-    run!(root, ["git", "clone", "-q", Path.dirname(niffy()), "checkout"])
-    url = "file://" <> URI.encode(Path.join(root, "checkout"))
-    run!(root, ["cargo", "install", "--locked", "--git", url, "--root", ".", "eirc"])
-    File.rm_rf!(Path.join(root, "checkout"))
-    run!(root, [Path.join(root, "bin/eirc"), "m.erl", "-o", "out"])
-    erl!(root, ["out"], "2 = m:f(1), \#{native := [{f, 1}]} = m:'__niffy__'()")
-  end
-
-  @tag :install
-  test "the release archive holds an eirc that works anywhere" do
-    root = new(%{"m.erl" => "-module(m). -export([f/1]). f(X) -> X + 1."})
-    output = run!(Path.dirname(niffy()), ~w(cargo xtask dist))
-    [_, archive] = Regex.run(~r/The archive is (.*)/, output)
-    run!(root, ["tar", "-xf", archive, "--strip-components=1"])
-    run!(root, [Path.join(root, "bin/eirc"), "m.erl", "-o", "out"])
-    erl!(root, ["out"], "2 = m:f(1), \#{native := [{f, 1}]} = m:'__niffy__'()")
-  end
-
-  @spec commit(Path.t()) :: Path.t()
-  defp commit(directory) do
-    run!(directory, ~w(git init -q))
-    run!(directory, ~w(git add .))
-    run!(directory, ~w(git -c user.name=Test -c user.email=test@example.com commit -qm Start))
-    directory
   end
 end

@@ -21,11 +21,9 @@ defmodule LoadingTest do
         "2/part.erl" => part.(20)
       })
 
-    {:ok, eirc} = :niffy_toolchain.eirc()
-
     for version <- ~w(1 2) do
       run!(root, ~w(erlc +debug_info -o #{version} #{version}/part.erl))
-      run!(root, [to_string(eirc) | ~w(-pa #{version} #{version}/m.erl -o #{version})])
+      run!(root, [eirc() | ~w(-pa #{version} #{version}/m.erl -o #{version})])
     end
 
     %{root: root}

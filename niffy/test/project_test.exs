@@ -34,6 +34,9 @@ defmodule ProjectTest do
     def note, do: :persistent_term.put(:outside_loaded, true)
     @niffy true
     def run(x), do: {Opaque.run(x)}
+    @spec wrong(integer()) :: atom()
+    @niffy true
+    def wrong(x), do: x + 1
   end
   """
 
@@ -115,7 +118,12 @@ defmodule ProjectTest do
   test "what was compiled with NIFFY=off turns native without it", %{project: project} do
     write(project, %{"lib/late.ex" => tagged("Late", "x")})
 
-    check!(project, "assert Late.__niffy__().beam == [{:run, 1, :off}]", NIFFY: "off")
+    code = """
+    assert Late.__niffy__().beam == [{:run, 1, :off}]
+    assert_raise ArgumentError, ~r/NIFFY=off/, fn -> Niffy.compare(&Late.run/1, [1]) end
+    """
+
+    check!(project, code, NIFFY: "off")
 
     check!(project, "assert native?.(Late)")
     File.rm!(Path.join(project, "lib/late.ex"))
@@ -140,14 +148,13 @@ defmodule ProjectTest do
   end
 
   @tag :dialyzer
-  test "Dialyzer reads the modules as written", %{project: project, ebin: ebin} do
-    check!(project, """
+  test "Dialyzer finds the user's mistake in a tagged function, and nothing else", context do
+    check!(context.project, """
     [dialyzer] = Path.wildcard("\#{:code.root_dir()}/lib/dialyzer-*/ebin")
     Code.append_path(dialyzer)
-    core = &:dialyzer_utils.get_core_from_beam(~c"#{ebin}/Elixir.\#{&1}.beam")
-    assert {:ok, _} = core.("Demo@niffy")
-    assert {:ok, demo} = core.("Demo")
-    refute inspect(:cerl.module_defs(demo), limit: :infinity) =~ "-niffy-"
+    options = [files_rec: [~c"#{context.ebin}"], output_plt: ~c"p.plt", warnings: [:no_unknown]]
+    warnings = :dialyzer.run([analysis_type: :plt_build, get_warnings: true] ++ options)
+    assert [{_, _, {:invalid_contract, [Outside, :wrong, 1 | _]}}] = warnings
     """)
   end
 
@@ -217,10 +224,19 @@ defmodule ProjectTest do
   end
 
   test "dump prints any stage", %{project: project} do
-    assert run!(project, ~w(mix niffy.dump Demo.woohoo/1 --stage opt)) =~ "woohoo"
-    core = run!(project, ~w(mix niffy.dump Demo.woohoo/1 --stage core))
-    assert core =~ "'woohoo'/1 =" and not (core =~ "divide")
-    assert {"** (Mix) Usage" <> _, 1} = run(project, ~w(mix niffy.dump Demo --stage fast))
+    check!(project, """
+    dump = &ExUnit.CaptureIO.capture_io(fn -> Mix.Task.rerun("niffy.dump", &1) end)
+    Application.ensure_all_started(:ex_unit)
+
+    for stage <- ~w(core eir opt cps low llvm asm dot) do
+      text = dump.(["Demo.woohoo/1", "--stage", stage])
+      assert text =~ "woohoo" and not (text =~ "divide")
+    end
+
+    for {args, message} <- [{~w(Demo --stage fast), ~r/Usage/}, {~w(Demo.woohoo), ~r/arity too/},
+                            {~w(Demo.woohoo/3), ~r"no function woohoo/3"}, {~w(Nope), ~r/no module Nope/}],
+        do: assert_raise(Mix.Error, message, fn -> dump.(args) end)
+    """)
   end
 
   test "mix clean leaves nothing", %{project: project} do

@@ -15,6 +15,9 @@ defmodule ScriptTest do
     #{tagged("Far", "[Unlinked.run(x)]")}
     #{checks("assert {Near.run(1), Far.run(2)} == {[2], [4]} and native?.(Near) and native?.(Far)")}
     assert {Near.__niffy__().trips, Far.__niffy__().trips} == {0, 1}
+    System.put_env("NIFFY_LINKER", "no-such-cc")
+    broken = fn -> Code.compile_string(#{inspect(tagged("Broken", "x"))}) end
+    assert_raise CompileError, ~r/native build failed.*cannot run the linker/s, broken
     """
 
     directory = new(%{"script.exs" => script})
@@ -60,7 +63,8 @@ defmodule ScriptTest do
            "takes true or schedule: :dirty_cpu, not [fast: true]"},
           {"@niffy schedule: :dirty_io\n\ndef f, do: 1", "not [schedule: :dirty_io]"},
           {"@niffy true\n\ndefmacro f, do: 1", "before a def or defp, not a defmacro"},
-          {"@niffy true\n\n", "none follows"}
+          {"@niffy true\n\n", "none follows"},
+          {"use Niffy, fast: true", "takes no options"}
         ] do
       source = "defmodule Bad do\nuse Niffy\n#{lines}\nend"
       error = assert_raise CompileError, fn -> Code.compile_string(source, "bad.ex") end
@@ -86,12 +90,16 @@ defmodule ScriptTest do
       capture_io(fn -> assert %{trips: 1} = Niffy.compare(&module.hash/1, ["a"], time: 5) end)
 
     assert report =~ "Compared.hash/1: both versions agree" and report =~ "1 trip into the VM"
+    assert report =~ "1 trip at nofile:4\n"
+    failing = capture_io(fn -> Niffy.compare(&module.hash/1, [:a], time: 5) end)
+    assert failing =~ "both versions raise ArgumentError"
     assert_raise RuntimeError, ~r/natively, and/, fn -> Niffy.compare(&module.fresh/0, []) end
     assert_raise ArgumentError, ~r/not tagged/, fn -> Niffy.compare(&module.untagged/0, []) end
   end
 
   test "compare says plainly whether the tag pays" do
-    report = &Niffy.Compare.report("f/1", %{speedup: &1, trips: 0, native_ns: 1.0, beam_ns: &1})
+    result = &%{speedup: &1, trips: 0, native_ns: 1.0, beam_ns: &1}
+    report = &Niffy.Compare.report("f/1", result.(&1), {:value, 1}, [])
     assert report.(0.8) =~ "0.8x. The tag does not pay"
     assert report.(3.0) =~ "3.0x. The tag pays"
   end

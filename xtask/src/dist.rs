@@ -28,7 +28,11 @@ pub fn build() -> Result<()> {
     // A package cannot reach outside its own directory, so it holds the sources of eirc.
     let package = dist.join("niffy");
     export("HEAD:niffy", &[], &package)?;
-    export("HEAD", &[".", ":!docs", ":!examples", ":!tests"], &package.join("native"))?;
+    export(
+        "HEAD",
+        &[".", ":!docs", ":!examples", ":!tests", ":!fuzz/seeds"],
+        &package.join("native"),
+    )?;
     println!("The archive is {}", dist.join(archive).display());
     println!("The Hex package is in {}", package.display());
     Ok(())

@@ -77,7 +77,9 @@ fn run() -> Result<ExitCode> {
         }
         Task::Niffy(releases) => {
             packages::install(packages::TO_TEST)?;
-            tally.run(suites::niffy(&releases.find()?, &project::eirc(Profile::Dev)?));
+            let otps = releases.find()?;
+            otps.iter().try_for_each(otp::Otp::provide_rebar3)?;
+            tally.run(suites::niffy(&otps, &project::eirc(Profile::Dev)?));
         }
         Task::Behaviour(releases) => {
             tally.run(suites::behaviour(&releases.find()?, &project::eirc(Profile::Dev)?)?);
@@ -106,6 +108,7 @@ fn demo() -> Result<ExitCode> {
 fn test(releases: &Releases, tally: &mut Tally) -> Result<()> {
     packages::install(packages::TO_TEST)?;
     let otps = releases.find()?;
+    otps.iter().try_for_each(otp::Otp::provide_rebar3)?;
     let newest = &otps[otps.len() - 1..];
     let eirc = project::everything()?;
     tally.note("set-up and build");

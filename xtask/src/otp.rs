@@ -1,6 +1,6 @@
 //! The releases of OTP, each with its Elixir: the system's own, and others from conda-forge.
 
-use crate::project;
+use crate::{packages, project};
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -92,6 +92,18 @@ fn from_conda(release: u8) -> Result<Option<Otp>> {
 }
 
 impl Otp {
+    /// The rebar3 of Debian 12 does not load on OTP 28 or later. With none, niffy's tests leave it out.
+    pub fn provide_rebar3(&self) -> Result<()> {
+        let bin = cache()?.join(self.release.to_string()).join("bin");
+        if self.release >= 28 && bin.exists() && !bin.join("rebar3").exists() {
+            println!("Installing the rebar3 of Debian 13 into {}", bin.display());
+            if let Err(error) = packages::borrow("trixie", "rebar3", &bin.join("rebar3")) {
+                println!("rebar3 is not tested on OTP {}: {error:#}", self.release);
+            }
+        }
+        Ok(())
+    }
+
     /// Makes a command find this release.
     pub fn around(&self, mut command: Command) -> Command {
         command.env("PATH", &self.path).env("LANG", "C.UTF-8");

@@ -1,7 +1,9 @@
 //! Debian packages.
 
 use crate::project::run;
-use anyhow::Result;
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 pub const TO_BUILD: &[&str] = &[
@@ -45,6 +47,35 @@ pub fn install(packages: &[&str]) -> Result<()> {
         run(apt()?.args(["install", "--yes", "--no-install-recommends"]).args(missing))?;
     }
     Ok(())
+}
+
+/// Copies a program out of a package of another release of Debian, and changes nothing in the system.
+pub fn borrow(suite: &str, program: &str, destination: &Path) -> Result<()> {
+    let query = ["indextargets", "--format", "$(REPO_URI)", "Label: Debian"];
+    let mirrors = String::from_utf8(Command::new("apt-get").args(query).output()?.stdout)?;
+    let mirror = mirrors.lines().next().context("apt has no Debian mirror")?;
+    let scratch = crate::project::target().join("apt");
+    fs::create_dir_all(scratch.join("lists/partial"))?;
+    let key = "/usr/share/keyrings/debian-archive-keyring.gpg";
+    fs::write(
+        scratch.join("sources.list"),
+        format!("deb [signed-by={key}] {mirror} {suite} main\n"),
+    )?;
+    for action in [&["update"][..], &["download", program]] {
+        let mut apt = Command::new("apt-get");
+        for (option, place) in [
+            ("Etc::SourceList", "sources.list"),
+            ("Etc::SourceParts", "none"),
+            ("State::Lists", "lists"),
+            ("Cache", "lists/partial"),
+        ] {
+            apt.arg(format!("-oDir::{option}={}", scratch.join(place).display()));
+        }
+        run(apt.args(["-qq", "-oAcquire::Languages=none"]).args(action).current_dir(&scratch))?;
+    }
+    run(Command::new("sh").args(["-c", "dpkg-deb -x ./*.deb files"]).current_dir(&scratch))?;
+    fs::copy(scratch.join("files/usr/bin").join(program), destination)?;
+    Ok(fs::remove_dir_all(scratch)?)
 }
 
 fn apt() -> Result<Command> {

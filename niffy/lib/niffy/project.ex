@@ -84,9 +84,22 @@ defmodule Niffy.Project do
     end
   end
 
-  @doc "The BEAM files of the current project's tagged modules."
+  @doc "The BEAM files of the tagged modules of the current project, or of an umbrella's applications."
   @spec beams() :: [charlist()]
-  def beams, do: for({_companion, beam} <- :niffy_build.companions(ebin()), do: beam)
+  def beams do
+    directories =
+      case Mix.Project.apps_paths() do
+        nil ->
+          [ebin()]
+
+        apps ->
+          for {app, _} <- Enum.sort(apps), do: ~c"#{Mix.Project.build_path()}/lib/#{app}/ebin"
+      end
+
+    for directory <- directories,
+        {_companion, beam} <- :niffy_build.companions(directory),
+        do: beam
+  end
 
   @spec ebin() :: charlist()
   defp ebin, do: to_charlist(Mix.Project.compile_path())
@@ -96,8 +109,14 @@ defmodule Niffy.Project do
     directory = Mix.Project.compile_path()
     inherit = &:niffy_debug_info.inherit(&2, File.read!(Path.join(directory, "#{&1}.beam")))
     announce = &Mix.shell().info("Compiling native code for #{names(&1)}")
+    waiting = &Mix.shell().info("Still compiling #{names(&1)}")
     :niffy_build.clean(ebin())
-    :niffy_build.refresh(beams(), announce, %{dress: &renewing/1, finish: inherit})
+
+    :niffy_build.refresh(beams(), announce, %{
+      dress: &renewing/1,
+      finish: inherit,
+      waiting: waiting
+    })
   end
 
   @spec names([module()]) :: String.t()

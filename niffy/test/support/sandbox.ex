@@ -5,7 +5,9 @@ defmodule Sandbox do
   import ExUnit.Assertions
 
   @niffy Path.expand("../..", __DIR__)
-  @unset for name <- ~w(MIX_ENV MIX_BUILD_ROOT MIX_BUILD_PATH NIFFY), do: {name, nil}
+  @unset for name <-
+               ~w(MIX_ENV MIX_BUILD_ROOT MIX_BUILD_PATH NIFFY LLVM_SYS_221_PREFIX LLVM_SYS_191_PREFIX),
+             do: {name, nil}
 
   @spec niffy() :: Path.t()
   def niffy, do: @niffy
@@ -91,6 +93,45 @@ defmodule Sandbox do
     finish = "logger_std_h:filesync(default), halt()."
     run!(directory, ["erl", "-noshell", "-pa"] ++ paths ++ ["-eval", "#{code}, #{finish}"], env)
   end
+
+  @doc "Copies these files and directories of `from` into a directory."
+  @spec copy(Path.t(), Path.t(), [Path.t()]) :: Path.t()
+  def copy(directory, from, parts) do
+    File.mkdir_p!(directory)
+    for part <- parts, do: File.cp_r!(Path.join(from, part), Path.join(directory, part))
+    directory
+  end
+
+  @doc "A git repository with niffy in its subdirectory, and these other files."
+  @spec repository(%{Path.t() => String.t()}) :: Path.t()
+  def repository(files) do
+    directory = new(files)
+    copy(Path.join(directory, "niffy"), @niffy, ~w(lib src mix.exs rebar.config))
+    commit(directory)
+  end
+
+  @spec commit(Path.t()) :: Path.t()
+  def commit(directory) do
+    run!(directory, ~w(git init -q -b main))
+    run!(directory, ~w(git add .))
+    run!(directory, ~w(git -c user.name=Test -c user.email=test@example.com commit -qm Start))
+    directory
+  end
+
+  @doc "A PATH on which these shell scripts come first."
+  @spec path_with(%{String.t() => String.t()}) :: String.t()
+  def path_with(scripts) do
+    directory = new(Map.new(scripts, fn {name, text} -> {name, "#!/bin/sh\n#{text}\n"} end))
+    for {name, _} <- scripts, do: File.chmod!(Path.join(directory, name), 0o755)
+    directory <> ":" <> System.fetch_env!("PATH")
+  end
+
+  @doc "Scripts for `path_with/1` that hide every LLVM."
+  @spec no_llvm() :: %{String.t() => String.t()}
+  def no_llvm, do: Map.new(~w(llvm-config llvm-config-19 llvm-config-22), &{&1, "exit 127"})
+
+  @spec eirc() :: Path.t()
+  def eirc, do: :niffy_toolchain.eirc() |> elem(1) |> to_string()
 
   @spec files(Path.t(), String.t()) :: [Path.t()]
   def files(directory, pattern), do: Path.wildcard(Path.join(directory, pattern))

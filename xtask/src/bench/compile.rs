@@ -3,13 +3,11 @@
 use super::Backend;
 use super::build::{Project, empty, quietly};
 use super::program::{self, Language, Program};
-use super::report::{Table, median};
+use super::report::Table;
 use crate::otp::Otp;
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::time::Instant;
-
-const EDITS: usize = 3;
 
 pub fn measure(
     otp: &Otp,
@@ -37,7 +35,7 @@ pub fn measure(
     Ok(table.with_failures(programs.len() - rows.len()))
 }
 
-/// The median time of a rebuild, in a project that holds only this program.
+/// The time of a rebuild, in a project that holds only this program.
 fn seconds(otp: &Otp, native: Option<(&Path, Backend)>, program: &Program) -> Result<f64> {
     let project = Project::new(otp, native, "compile")?;
     // The Core of library modules stays cached, as it does for a user. Finished libraries do not.
@@ -54,6 +52,6 @@ fn seconds(otp: &Otp, native: Option<(&Path, Backend)>, program: &Program) -> Re
         ensure!(native.is_none() || libraries.read_dir()?.next().is_some(), "no library was built");
         Ok(seconds)
     };
-    build(0)?;
-    Ok(median((1..=EDITS).map(build).collect::<Result<Vec<_>>>()?.into_iter()))
+    // A first build does all that an edit does, so it can only be the quicker if the edit was disturbed.
+    Ok(build(0)?.min(build(1)?))
 }

@@ -23,7 +23,7 @@ defmodule Mix.Tasks.Niffy.Dump do
       {module, only} =
         case Regex.run(~r{^(.+)\.([^.]+/\d+)$}, target) do
           [_, module, function] -> {module, ["--only=#{function}"]}
-          nil -> {target, []}
+          nil -> {whole_module(target), []}
         end
 
       Niffy.Inspection.eirc(["--emit", stage | only], Niffy.Inspection.beam(module))
@@ -33,5 +33,12 @@ defmodule Mix.Tasks.Niffy.Dump do
           "Usage: mix niffy.dump Module.function/arity --stage #{Enum.join(@stages, "|")}"
         )
     end
+  end
+
+  @spec whole_module(String.t()) :: String.t()
+  defp whole_module(target) do
+    if target =~ ~r/^[A-Z].*\.[a-z_][^.]*$/,
+      do: Mix.raise("Give the function's arity too, as in #{target}/1"),
+      else: target
   end
 end

@@ -13,7 +13,6 @@ defmodule Mix.Tasks.Niffy.Explain do
 
   use Mix.Task
 
-  @recursive true
   @requirements ["compile"]
 
   @impl true
