@@ -7,6 +7,7 @@ mod otp;
 mod packages;
 mod project;
 mod steps;
+mod stress;
 mod suites;
 mod sweep;
 
@@ -40,6 +41,8 @@ enum Task {
     Generate(suites::Generate),
     /// Replace modules of OTP and Elixir by native ones, and compare them
     RealCode(suites::RealCode),
+    /// Test that native code does not stall, bloat or crash a node
+    Stress(stress::Stress),
     /// Time everyday library calls beside the JIT
     Sweep(sweep::Sweep),
     /// Time native code against the JIT
@@ -84,6 +87,7 @@ fn run() -> Result<ExitCode> {
         Task::Behaviour(releases) => {
             tally.run(suites::behaviour(&releases.find()?, &project::eirc(Profile::Dev)?)?);
         }
+        Task::Stress(stress) => stress.run(&mut tally)?,
         Task::Conform(conform) => {
             tally.run(conform.steps(&conform.releases.find()?, &project::eirc(Profile::Dev)?)?);
         }
@@ -119,6 +123,7 @@ fn test(releases: &Releases, tally: &mut Tally) -> Result<()> {
     steps.extend(lint::beam(&otps, &eirc)?);
     steps.extend(suites::RealCode::default().steps(newest, &eirc)?);
     steps.extend(suites::Generate::quick().steps(&otps, &eirc)?);
+    steps.extend(stress::quick(&otps, &eirc)?);
     steps.extend(suites::behaviour(&otps, &eirc)?);
     steps.extend(suites::Conform::default().steps(&otps, &eirc)?);
     tally.run(steps);
