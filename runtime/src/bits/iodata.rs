@@ -6,7 +6,8 @@
 use super::build::character;
 use super::view::write_word;
 use super::{Bits, layout};
-use crate::ctx::Ctx;
+use crate::collector::Reach;
+use crate::ctx::{Ctx, short_loop};
 use crate::term::{Fallible, Term};
 
 // What the input holds. The prelude names the same numbers.
@@ -31,6 +32,9 @@ trait Sink {
 
     fn integer(&mut self, value: i64) -> Option<()>;
     fn bits(&mut self, bits: Bits) -> Option<()>;
+
+    /// A quicker way to take a short binary, which is the first `bytes` of `words`. False if it declines.
+    fn words(&mut self, words: &[[u8; 8]], bytes: usize) -> bool;
 }
 
 struct Measure<const KIND: u8> {
@@ -39,6 +43,12 @@ struct Measure<const KIND: u8> {
 
 impl<const KIND: u8> Sink for Measure<KIND> {
     const READS: bool = KIND >= UNICODE;
+
+    #[inline]
+    fn words(&mut self, _: &[[u8; 8]], bytes: usize) -> bool {
+        self.bits += if Self::READS { 0 } else { bytes * 8 };
+        !Self::READS
+    }
 
     #[inline]
     fn integer(&mut self, value: i64) -> Option<()> {
@@ -75,6 +85,20 @@ struct Fill<'a, const KIND: u8> {
 impl<const KIND: u8> Sink for Fill<'_, KIND> {
     const READS: bool = true;
 
+    /// What it writes past the binary's end is overwritten by what follows.
+    #[inline]
+    fn words(&mut self, words: &[[u8; 8]], bytes: usize) -> bool {
+        let (room, _) = self.out[self.position / 8..].as_chunks_mut();
+        if KIND == LATIN1 || !self.position.is_multiple_of(8) || room.len() < words.len() {
+            return false;
+        }
+        for (to, &word) in room.iter_mut().zip(words) {
+            *to = short_loop(u64::from_ne_bytes(word)).to_ne_bytes();
+        }
+        self.position += bytes * 8;
+        true
+    }
+
     #[inline]
     fn integer(&mut self, value: i64) -> Option<()> {
         let at = self.position / 8;
@@ -104,10 +128,16 @@ impl<const KIND: u8> Sink for Fill<'_, KIND> {
 
 /// Feeds `data` to the sink for about `cells` cells. Gives what remains, or `None` if it is malformed.
 #[inline]
-fn walk<S: Sink>(ctx: &mut Ctx, data: Term, cells: isize, sink: &mut S) -> Option<Term> {
+fn walk<S: Sink>(
+    ctx: &mut Ctx,
+    data: Term,
+    cells: isize,
+    reach: Reach,
+    sink: &mut S,
+) -> Option<Term> {
     let mut tails = std::mem::take(&mut ctx.binaries.terms);
     let mut fuel = cells;
-    let rest = visit(data, &mut tails, &mut fuel, sink).and_then(|current| {
+    let rest = visit(data, reach, &mut tails, &mut fuel, sink).and_then(|current| {
         let current = if S::READS { read_piece(ctx, current, &mut fuel, sink)? } else { current };
         let Some((&last, others)) = tails.split_first() else { return Some(current) };
         let later = others.iter().fold(last, |later, &tail| ctx.cons(tail, later));
@@ -123,16 +153,20 @@ fn walk<S: Sink>(ctx: &mut Ctx, data: Term, cells: isize, sink: &mut S) -> Optio
 #[inline]
 fn visit<S: Sink>(
     mut current: Term,
+    reach: Reach,
     tails: &mut Vec<Term>,
     fuel: &mut isize,
     sink: &mut S,
 ) -> Option<Term> {
     while *fuel > 0 {
         *fuel -= 1;
-        let (item, tail) = current.as_cons().unwrap_or((current, Term::NIL));
+        let cell = current.as_cons().inspect(|_| reach.prefetch(current.raw()));
+        let (item, tail) = cell.unwrap_or((current, Term::NIL));
         if let Some(value) = item.as_small().filter(|_| item != current) {
             sink.integer(value)?;
-        } else if !item.is_nil() {
+        } else if !item.is_nil()
+            && !layout::heap_words(item).is_some_and(|(words, bytes)| sink.words(words, bytes))
+        {
             let bits = if item.as_cons().is_some() { None } else { Some(Bits::of(item)?) };
             let Some(bits) = bits.filter(|bits| !S::READS || bits.len() <= PIECE_BITS) else {
                 // A pause turns tails into elements, where an integer would pass.
@@ -183,7 +217,7 @@ fn paused(ctx: &mut Ctx, rest: Term, bits: usize) -> Term {
 
 fn join_as<const KIND: u8>(ctx: &mut Ctx, data: Term) -> Option<Term> {
     let mut measure = Measure::<KIND> { bits: 0 };
-    let rest = walk(ctx, data, STEP_CELLS, &mut measure)?;
+    let rest = walk(ctx, data, STEP_CELLS, Reach::NONE, &mut measure)?;
     if !rest.is_nil() || measure.bits > PIECE_BITS {
         return Some(paused(ctx, rest, measure.bits));
     }
@@ -191,13 +225,13 @@ fn join_as<const KIND: u8>(ctx: &mut Ctx, data: Term) -> Option<Term> {
         return Some(data);
     }
     let (binary, out) = layout::new_binary(ctx, measure.bits.div_ceil(8));
-    walk(ctx, data, isize::MAX, &mut Fill::<KIND> { out, position: 0 })?;
+    walk(ctx, data, isize::MAX, Reach::NONE, &mut Fill::<KIND> { out, position: 0 })?;
     Some(if KIND == BITS { layout::slice(ctx, binary, 0..measure.bits) } else { binary })
 }
 
 fn measure_as<const KIND: u8>(ctx: &mut Ctx, data: Term, before: Term) -> Option<Term> {
     let mut measure = Measure::<KIND> { bits: count(before) };
-    let rest = walk(ctx, data, STEP_CELLS, &mut measure)?;
+    let rest = walk(ctx, data, STEP_CELLS, Reach::WIDE, &mut measure)?;
     let bits = Term::try_small(measure.bits as i64)?;
     Some(if rest.is_nil() { bits } else { paused(ctx, rest, measure.bits) })
 }
@@ -206,7 +240,7 @@ fn fill_as<const KIND: u8>(ctx: &mut Ctx, data: Term, before: Term, binary: Term
     // SAFETY: the prelude passes a blank, which it shows to nobody until it is full.
     let out = unsafe { layout::unfinished(binary) };
     let mut fill = Fill::<KIND> { out, position: count(before) };
-    let rest = walk(ctx, data, STEP_CELLS, &mut fill)?;
+    let rest = walk(ctx, data, STEP_CELLS, Reach::WIDE, &mut fill)?;
     Some(if rest.is_nil() {
         layout::slice(ctx, binary, 0..fill.position)
     } else {

@@ -58,6 +58,44 @@ pub fn bytes_of<'a>(term: Term) -> Option<&'a [u8]> {
     }
 }
 
+/// What is quick to read of a heap binary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Glimpse {
+    /// The first eight bytes, padded with zeros. Binaries that differ here are in this number's order.
+    pub prefix: u64,
+    pub bytes: usize,
+}
+
+impl Glimpse {
+    /// `None` for any term but a heap binary of whole bytes that is not empty.
+    #[inline(always)]
+    pub fn of(term: Term) -> Option<Glimpse> {
+        let release = release();
+        let object = term.as_boxed().filter(|it| it.subtag() == release.heap_binary_subtag())?;
+        // SAFETY: a heap binary has its size there.
+        let bits = unsafe { object.word(1) } << if release.has_binary_handles() { 0 } else { 3 };
+        if bits == 0 || bits % 8 != 0 {
+            return None;
+        }
+        // SAFETY: its data takes whole words, and so at least one.
+        let first = u64::from_be(unsafe { object.word(HEAP_DATA_WORD) });
+        Some(Glimpse { prefix: first & u64::MAX << (64 - bits.min(64)), bytes: bits as usize / 8 })
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.bytes <= size_of::<u64>()
+    }
+}
+
+/// The words that hold the bytes of a heap binary, with their number.
+#[inline(always)]
+pub fn heap_words<'a>(term: Term) -> Option<(&'a [[u8; 8]], usize)> {
+    let bytes = Glimpse::of(term)?.bytes;
+    let data = heap_data(term.as_boxed()?) as *const [u8; 8];
+    // SAFETY: its data takes whole words.
+    Some((unsafe { std::slice::from_raw_parts(data, bytes.div_ceil(8)) }, bytes))
+}
+
 /// An address, and the start and length in bits from there.
 type Span = (usize, usize, usize);
 

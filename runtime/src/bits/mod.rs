@@ -15,7 +15,7 @@ mod unicode;
 mod view;
 
 pub use buffer::forget_buffers;
-pub use layout::{bytes_of, extent};
+pub use layout::{Glimpse, bytes_of, extent};
 pub use self_test::self_test;
 pub use view::Bits;
 

@@ -1,6 +1,6 @@
 //! The one routine that moves terms. It keeps sharing, and does not recurse.
 
-use crate::arena::Region;
+use crate::arena::{MB, Region};
 use crate::term::{Boxed, Term, release};
 use crate::{bits, funs};
 use eir_abi::layout::*;
@@ -48,14 +48,28 @@ pub fn extent(object: Boxed) -> (usize, Range<usize>) {
     }
 }
 
-/// Terms that were made together are mostly reached together, but in an order that the CPU cannot guess.
-#[inline(always)]
-fn prefetch_around(_term: u64) {
-    #[cfg(target_arch = "x86_64")]
-    for distance in [-1024, 1024] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch of any address is harmless.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(_term.wrapping_add_signed(distance) as *const i8) };
+/// How far from a term to fetch ahead. Terms that were made together are mostly reached together, but in
+/// an order that the CPU cannot guess.
+#[derive(Clone, Copy)]
+pub struct Reach(u64);
+
+impl Reach {
+    /// For data that is in the cache. Beside it lie pages that are not mapped, which are slow to ask for.
+    pub const NONE: Reach = Reach(0);
+    pub const WIDE: Reach = Reach(1024);
+
+    pub fn within(bytes: usize) -> Reach {
+        if bytes > MB { Reach::WIDE } else { Reach::NONE }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, _pointer: u64) {
+        #[cfg(target_arch = "x86_64")]
+        for address in [_pointer.wrapping_sub(self.0), _pointer.wrapping_add(self.0)] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch of any address is harmless.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+        }
     }
 }
 
@@ -68,6 +82,7 @@ fn prefetch_around(_term: u64) {
 pub unsafe fn evacuate(
     mut slot: *mut u64,
     from: Region,
+    reach: Reach,
     to: &mut impl Destination,
     pending: &mut Vec<*mut u64>,
 ) {
@@ -75,7 +90,7 @@ pub unsafe fn evacuate(
     unsafe {
         let mut term = *slot;
         loop {
-            prefetch_around(term);
+            reach.prefetch(term);
             if term & TAG_CONS != 0 {
                 let cell = (term - TAG_CONS) as *mut [u64; 2];
                 let [head, tail] = *cell;

@@ -1,9 +1,9 @@
 //! Copying out to the process heap, which ends each run of a NIF.
 
 use super::Heap;
-use super::copy::{Destination, evacuate};
+use super::copy::{Destination, Reach, evacuate};
 use crate::erts::Env;
-use crate::erts::heap::ProcessHeap;
+use crate::erts::heap::{ProcessHeap, Run};
 use crate::term::{Boxed, Term};
 use crate::{check, funs, settings};
 use eir_abi::layout::*;
@@ -17,26 +17,26 @@ pub struct Exporter<'a> {
 /// The objects written to the process heap, kept in checking mode.
 pub type Written = Vec<(*mut u64, usize)>;
 
-struct Outside<'a> {
-    heap: ProcessHeap,
+struct Outside<'a, const CHECKS: bool> {
+    run: Run,
     words: usize,
-    written: Option<&'a mut Written>,
+    written: &'a mut Written,
 }
 
-impl Destination for Outside<'_> {
+impl<const CHECKS: bool> Destination for Outside<'_, CHECKS> {
     #[inline(always)]
     fn alloc(&mut self, words: usize) -> *mut u64 {
-        let start = self.heap.alloc(words);
+        let start = self.run.alloc(words);
         self.words += words;
-        if let Some(written) = &mut self.written {
-            note(written, start, words);
+        if CHECKS {
+            note(self.written, start, words);
         }
         start
     }
 
     #[inline(always)]
     fn counted_fun(&mut self, fun: Boxed) -> Option<*mut u64> {
-        funs::export(self.heap.env(), fun)
+        self.run.outside(|heap| funs::export(heap.env(), fun))
     }
 }
 
@@ -63,7 +63,11 @@ impl Exporter<'_> {
 
     #[inline(always)]
     pub fn term(&mut self, term: Term) -> Term {
-        if self.heap.is_private(term) { export(self.heap, self.to.env(), term) } else { term }
+        match self.heap.is_private(term) {
+            false => term,
+            true if settings::checks_heap() => export::<true>(self.heap, self.to.env(), term),
+            true => export::<false>(self.heap, self.to.env(), term),
+        }
     }
 
     /// A tuple of `first`, which are not private, and then `rest`.
@@ -92,15 +96,19 @@ impl Exporter<'_> {
 }
 
 #[inline(never)]
-fn export(heap: &mut Heap, env: Env, term: Term) -> Term {
+fn export<const CHECKS: bool>(heap: &mut Heap, env: Env, term: Term) -> Term {
     let mut slot = term.raw();
-    let written = settings::checks_heap().then_some(&mut heap.written);
-    let mut to = Outside { heap: ProcessHeap::new(env), words: 0, written };
+    // A term this far into the nursery may have as much behind it.
+    let young = heap.nursery.contains(slot as usize).then(|| slot as usize - heap.nursery.start);
+    let reach = Reach::within(heap.old.bytes + young.unwrap_or(0));
+    let run = Run::open(ProcessHeap::new(env));
+    let mut to = Outside::<CHECKS> { run, words: 0, written: &mut heap.written };
     // SAFETY: the term is private, and private memory is given up after the export.
     let term = unsafe {
-        evacuate(&raw mut slot, heap.private, &mut to, &mut heap.pending);
+        evacuate(&raw mut slot, heap.private, reach, &mut to, &mut heap.pending);
         Term::from_raw(slot)
     };
+    to.run.close();
     heap.exported_bytes += to.words * size_of::<u64>();
     term
 }

@@ -8,7 +8,7 @@
 mod copy;
 mod export;
 
-pub use copy::extent;
+pub use copy::{Reach, extent};
 pub use export::Exporter;
 
 use crate::arena::{Event, MB, Region};
@@ -118,12 +118,13 @@ pub fn collect(ctx: &mut Ctx, whole: bool) -> usize {
             (Region::between(young.start, heap.upper.end()), Region { bytes: 0, ..heap.lower })
         }
     };
+    let reach = Reach::within(young.bytes + if whole { heap.old.bytes } else { 0 });
     let mut top = old.end() as *mut u64;
     let mut visit = |slot: *mut u64| {
         // SAFETY: a root holds a term, and nothing in `from` is used afterwards.
         unsafe {
             if points_into(from, *slot) {
-                top = promote(slot, from, top, &mut heap.pending);
+                top = promote(slot, from, reach, top, &mut heap.pending);
             }
         }
     };
@@ -151,12 +152,13 @@ pub fn collect(ctx: &mut Ctx, whole: bool) -> usize {
 unsafe fn promote(
     slot: *mut u64,
     from: Region,
+    reach: Reach,
     top: *mut u64,
     pending: &mut Vec<*mut u64>,
 ) -> *mut u64 {
     let mut to = Bump(top);
     // SAFETY: the caller's promise.
-    unsafe { evacuate(slot, from, &mut to, pending) };
+    unsafe { evacuate(slot, from, reach, &mut to, pending) };
     to.0
 }
 

@@ -39,6 +39,49 @@ impl ProcessHeap {
     }
 }
 
+/// A [`ProcessHeap`] whose pointers are kept out of the environment, and so in registers, until `close`.
+pub struct Run {
+    heap: ProcessHeap,
+    next: *mut u64,
+    end: *mut u64,
+}
+
+impl Run {
+    #[inline(always)]
+    pub fn open(heap: ProcessHeap) -> Run {
+        // SAFETY: as in `ProcessHeap::alloc`.
+        let (next, end) = unsafe { ((*heap.env.0).hp, (*heap.env.0).hp_end) };
+        Run { heap, next, end }
+    }
+
+    #[inline(always)]
+    pub fn alloc(&mut self, words: usize) -> *mut u64 {
+        let start = self.next;
+        if start.wrapping_add(words) > self.end {
+            std::hint::cold_path();
+            return self.outside(|heap| heap.alloc(words));
+        }
+        self.next = start.wrapping_add(words);
+        start
+    }
+
+    /// For anything else that allocates in the process.
+    #[inline(always)]
+    pub fn outside<T>(&mut self, work: impl FnOnce(&mut ProcessHeap) -> T) -> T {
+        self.close();
+        let mut heap = ProcessHeap { ..self.heap };
+        let result = work(&mut heap);
+        *self = Run::open(heap);
+        result
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self) {
+        // SAFETY: the room up to there has been handed out.
+        unsafe { (*self.heap.env.0).hp = self.next };
+    }
+}
+
 /// The API has no call that only allocates, so this makes a tuple and takes its room back.
 #[cold]
 fn grow(env: Env, arity: usize) {

@@ -2,6 +2,7 @@
 
 use super::map::{Flat, Map};
 use super::{CELL_WORK, MAX_DEPTH, SHORT_TUPLE, STEP_WORK, STRIDE, bytes_of, survey};
+use crate::bits::Glimpse;
 use crate::ctx::Ctx;
 use crate::erts;
 use crate::redo::Meter;
@@ -21,13 +22,17 @@ pub fn equal(ctx: &mut Ctx, a: Term, b: Term) -> bool {
     at_a_glance(a, b).unwrap_or_else(|| equal_objects(ctx, a, b, MAX_DEPTH))
 }
 
-/// The answer, if the words themselves give it, or the fields of two short tuples.
+/// The answer, if the words themselves give it, or the fields of two short tuples, or the starts of
+/// two binaries.
 #[inline(always)]
 pub fn at_a_glance(a: Term, b: Term) -> Option<bool> {
     if a == b || !point_alike(a, b) {
         return Some(a == b);
     }
-    let (a, b) = (a.as_tuple()?, b.as_tuple()?);
+    let Some((a, b)) = a.as_tuple().zip(b.as_tuple()) else {
+        let (a, b) = (Glimpse::of(a)?, Glimpse::of(b)?);
+        return (a != b || a.is_whole()).then_some(a == b);
+    };
     if a.len() != b.len() {
         return Some(false);
     }

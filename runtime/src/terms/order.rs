@@ -4,6 +4,7 @@ use super::integer::Int;
 use super::map::{self, Flat, Map};
 use super::number::float_operands;
 use super::{CELL_WORK, MAX_DEPTH, SHORT_TUPLE, STEP_WORK, STRIDE, bytes_of, survey};
+use crate::bits::Glimpse;
 use crate::ctx::Ctx;
 use crate::erts;
 use crate::redo::Meter;
@@ -60,11 +61,27 @@ fn compare_any(ctx: &mut Ctx, a: Term, b: Term) -> i64 {
 }
 
 /// The order of the keys of a flatmap.
-#[inline]
+#[inline(always)]
 pub fn of_keys(ctx: &mut Ctx, a: Term, b: Term) -> Ordering {
     if a.is_atom() && b.is_atom() && release().sorts_atom_keys_by_index() {
         return a.raw().cmp(&b.raw());
     }
+    by_first_word(a, b).unwrap_or_else(|| of_any_keys(ctx, a, b))
+}
+
+/// The order of two small integers, or of binaries that differ early or are short.
+#[inline(always)]
+fn by_first_word(a: Term, b: Term) -> Option<Ordering> {
+    if let (Some(a), Some(b)) = (a.as_small(), b.as_small()) {
+        return Some(a.cmp(&b));
+    }
+    let (a, b) = (Glimpse::of(a)?, Glimpse::of(b)?);
+    (a.prefix != b.prefix || a.is_whole() || b.is_whole())
+        .then(|| (a.prefix, a.bytes).cmp(&(b.prefix, b.bytes)))
+}
+
+#[inline(never)]
+fn of_any_keys(ctx: &mut Ctx, a: Term, b: Term) -> Ordering {
     charging(ctx, |comparer| comparer.terms::<true>(a, b, MAX_DEPTH))
 }
 
@@ -123,10 +140,8 @@ impl Comparer {
     fn terms<const STRICT: bool>(&mut self, a: Term, b: Term, depth: u32) -> Ordering {
         if a == b {
             Equal
-        } else if a.as_small().is_some() && b.as_small().is_some() {
-            (a.raw() as i64).cmp(&(b.raw() as i64))
         } else {
-            self.distinct::<STRICT>(a, b, depth)
+            by_first_word(a, b).unwrap_or_else(|| self.distinct::<STRICT>(a, b, depth))
         }
     }
 

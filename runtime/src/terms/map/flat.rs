@@ -2,6 +2,7 @@
 
 use super::layout::{Flat, MAX_FLAT, Root};
 use super::trie;
+use crate::bits::Glimpse;
 use crate::ctx::Ctx;
 use crate::term::Term;
 use crate::terms::equal::{equal, equal_bytes};
@@ -21,11 +22,15 @@ pub fn position(ctx: &mut Ctx, map: Flat, key: Term) -> Option<usize> {
 
 #[inline(never)]
 fn position_of_object(ctx: &mut Ctx, keys: &[Term], key: Term) -> Option<usize> {
-    let Some(bytes) = bytes_of(key) else {
+    let Some(glimpse) = Glimpse::of(key) else {
         return keys.iter().position(|&other| equal(ctx, other, key));
     };
-    keys.iter().position(|&other| match bytes_of(other) {
-        Some(other) => equal_bytes(ctx, other, bytes),
+    keys.iter().position(|&other| match Glimpse::of(other) {
+        Some(theirs) => {
+            // One branch, for keys are often alike in one of the two.
+            (theirs.prefix ^ glimpse.prefix) | (theirs.bytes ^ glimpse.bytes) as u64 == 0
+                && (glimpse.is_whole() || is_same_binary(ctx, other, key))
+        }
         None => equal(ctx, other, key),
     })
 }
@@ -34,7 +39,11 @@ fn position_of_object(ctx: &mut Ctx, keys: &[Term], key: Term) -> Option<usize> 
 /// OTP 27 the two zeros are that.
 #[inline(always)]
 fn is_same_key(ctx: &mut Ctx, a: Term, b: Term) -> bool {
-    a == b || !a.is_immediate() && is_same_binary(ctx, a, b)
+    a == b
+        || match (Glimpse::of(a), Glimpse::of(b)) {
+            (Some(a), Some(b)) if a != b || a.is_whole() => a == b,
+            _ => !a.is_immediate() && is_same_binary(ctx, a, b),
+        }
 }
 
 #[inline(never)]
