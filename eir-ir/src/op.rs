@@ -234,6 +234,8 @@ ops! {
     TupleSize "tuple_size" (Term) -> Word, Pure;
     Field(u32) "field" (Term) -> Term, Pure;
     FieldAt "field_at" (Term, Word) -> Term, Pure;
+    /// An element of a constant tuple of integers from 0 to 2^32 - 1.
+    Lookup(Const) "lookup" (Word) -> Word, Pure;
     SetField "set_field" (Term, Word, Term) -> Term, Pure;
     /// A new cell with this head, whose tail is `[]` until it is set.
     OpenCons "open_cons" (Term) -> Term, Pinned;

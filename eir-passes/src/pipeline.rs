@@ -19,6 +19,7 @@ enum Optimisation {
     Simplify,
     Loops,
     Branches,
+    FieldErrors,
     Inline,
     Specialise,
     Types,
@@ -40,7 +41,7 @@ impl Optimisation {
     /// The lowest `-O` at which it runs.
     fn level(self) -> u8 {
         match self {
-            Simplify | Loops | Branches | Inline | Specialise | Types | Select => 1,
+            Simplify | Loops | Branches | FieldErrors | Inline | Specialise | Types | Select => 1,
             _ => 2,
         }
     }
@@ -66,7 +67,7 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     manifest.entries = runner.program.exports.iter().map(|name| name.mfa).collect();
     runner.specialiser = Specialiser::new(&runner.program);
 
-    runner.all(&[Simplify, Loops, Branches]);
+    runner.all(&[Simplify, FieldErrors, Loops, Branches]);
     runner.remove_funs(&mut linker, Appetite::Light);
     runner.step("proofs", opt::end_proofs);
     runner.run(Types);
@@ -78,7 +79,7 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     runner.remove_funs(&mut linker, Appetite::Full);
     runner.step("proofs", opt::end_proofs);
     runner.all(&[Types, Sink]);
-    manifest.lambdas = runner.step("funs", funs::resolve);
+    manifest.lambdas = runner.step("funs", |program| linker.close(program));
     runner.inline(Appetite::Full);
     runner.all(&[Recursion, Branches]);
     runner.until_settled(4, &[Types, Unbox]);
@@ -162,6 +163,7 @@ impl<'a> Runner<'a> {
                     }
                 }),
                 Branches => each(branches::run),
+                FieldErrors => opt::field_errors::run(program),
                 Sink => each(sink::run),
                 FiniteChecks => each(finite::run),
                 Peel => each(peel::run),
@@ -217,7 +219,7 @@ impl<'a> Runner<'a> {
 pub fn run_pass(name: &str, program: &mut Program, options: &Options) -> Result<(), String> {
     match name {
         "match" => program.functions.values_mut().for_each(matching::run),
-        "funs" => drop(funs::resolve(program)),
+        "funs" => drop(funs::resolve(program, program.exports.len())),
         "polls" => cps::polls::run(program),
         "cps" => cps::run(program),
         "lower" => lower::run(program, &mut Manifest::default(), "companion", options.release),

@@ -69,8 +69,10 @@ pub fn lower_cluster(
             source,
             defs: Defs::new(source),
             uses: counts(source),
+            computed_with: super::numbers::computed_with(source),
             words: SecondaryMap::new(),
             addresses: SecondaryMap::new(),
+            overflows: SecondaryMap::new(),
             blocks: SecondaryMap::new(),
             exit: None,
         };

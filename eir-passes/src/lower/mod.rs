@@ -62,10 +62,13 @@ struct Lowering<'a, 'f> {
     source: &'a Function,
     defs: Defs,
     uses: SecondaryMap<Value, u32>,
+    computed_with: SecondaryMap<Value, bool>,
     /// The lowered form of each value: for a `Bin`, its term.
     words: SecondaryMap<Value, Option<Value>>,
     /// For a `Bin`, the address of its first byte, or 0 if it starts inside one.
     addresses: SecondaryMap<Value, Option<Value>>,
+    /// For arithmetic on small integers, whether it has failed.
+    overflows: SecondaryMap<Value, Option<Value>>,
     blocks: SecondaryMap<Block, Option<Block>>,
     /// Where the function's returns meet.
     exit: Option<Block>,

@@ -2,8 +2,10 @@
 
 use super::Lowering;
 use super::memory::boxed;
+use cranelift_entity::SecondaryMap;
 use eir_abi::helpers::{Helper, terms};
 use eir_abi::layout::*;
+use eir_ir::Function;
 use eir_ir::{Arith, Block, FloatOp, FloatTest, Inst, IntOp, IntTest, Op, UnaryOp, Value, Width};
 
 impl Lowering<'_, '_> {
@@ -17,11 +19,21 @@ impl Lowering<'_, '_> {
             }
             Op::SmallArith(op) => {
                 let args = self.get_all(&inst.args);
-                self.small_arithmetic(op, args[0], args[1]).0
+                let (result, overflows) = self.small_arithmetic(op, args[0], args[1]);
+                self.overflows[inst.result] = overflows;
+                result
             }
             Op::TermTest(test) => {
                 let args = self.get_all(&inst.args);
                 self.b.test(test, args[0], args[1])
+            }
+            Op::Int(op @ (IntOp::Rem | IntOp::UnsignedRem))
+                if !self.is_cold()
+                    && !self.defs.is_constant(inst.args[1])
+                    && !self.computed_with[inst.result] =>
+            {
+                let args = self.get_all(&inst.args);
+                self.remainder_by_floats(op, args[0], args[1])
             }
             op => {
                 let convert = Self::conversion(op)?;
@@ -47,11 +59,25 @@ impl Lowering<'_, '_> {
         })
     }
 
+    /// Many CPUs overlap divisions of floats but not of integers, which pays when only a branch waits
+    /// for the result. Below 2^53, the quotient cannot round up to the next integer.
+    fn remainder_by_floats(&mut self, op: IntOp, left: Value, right: Value) -> Value {
+        let by_floats = |this: &mut Self, large: Block| {
+            let both = this.b.int(IntOp::Or, left, right);
+            let are_exact = this.b.test_imm(IntTest::Below, both, 1 << 53);
+            this.b.require(are_exact, large);
+            let floats = [left, right].map(|it| this.b.op(Op::Unary(UnaryOp::WordToFloat), &[it]));
+            let quotient = this.b.op(Op::FloatOp(FloatOp::Div), &floats);
+            let quotient = this.b.op(Op::Unary(UnaryOp::FloatToWord), &[quotient]);
+            let multiple = this.b.int(IntOp::Mul, quotient, right);
+            this.b.int(IntOp::Sub, left, multiple)
+        };
+        self.fast_or_slow(by_floats, |this| this.b.int(op, left, right))
+    }
+
     fn failed(&mut self, value: Value) -> Value {
-        if let Some((Op::SmallArith(op), &[left, right])) = self.defs.get(value) {
-            let (left, right) = (self.get(left), self.get(right));
-            let overflows = self.small_arithmetic(op, left, right).1;
-            return overflows.unwrap_or_else(|| self.b.op(Op::Bool(false), &[]));
+        if let Some(Op::SmallArith(_)) = self.defs.op(value) {
+            return self.overflows[value].unwrap_or_else(|| self.b.op(Op::Bool(false), &[]));
         }
         let result = self.get(value);
         self.b.test_imm(IntTest::Eq, result, FAIL as i64)
@@ -186,4 +212,26 @@ impl Lowering<'_, '_> {
         let zero = self.b.op(Op::FloatOp(FloatOp::Sub), &[float, float]);
         self.b.op(Op::FloatTest(FloatTest::Eq), &[zero, zero])
     }
+}
+
+/// The values that hot code does more with than to test them.
+pub fn computed_with(function: &Function) -> SecondaryMap<Value, bool> {
+    let mut computed = SecondaryMap::new();
+    for block in function.reverse_postorder().into_iter().rev() {
+        let data = &function.blocks[block];
+        if data.cold {
+            continue;
+        }
+        let sent = data.end.uses().skip(usize::from(data.end.edges().len() > 1));
+        sent.for_each(|value| computed[value] = true);
+        for inst in data.insts.iter().rev() {
+            let counts = match inst.op {
+                Op::IntTest(_) | Op::TermTest(_) => false,
+                Op::BoxSmall => computed[inst.result],
+                _ => true,
+            };
+            inst.args.iter().for_each(|&arg| computed[arg] |= counts);
+        }
+    }
+    computed
 }

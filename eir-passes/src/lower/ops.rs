@@ -5,7 +5,7 @@ use super::{Lowering, tests};
 use crate::edit::assign;
 use eir_abi::helpers::{control, terms};
 use eir_abi::layout::{self, ARITY_SHIFT, SUBTAG_TUPLE, TAG_CONS, WORD};
-use eir_ir::{Args, Const, Inst, IntOp, IntTest, Op, Type, Value};
+use eir_ir::{Args, Const, Inst, IntOp, IntTest, Op, Type, Value, Width};
 
 const HEAD: i32 = -(TAG_CONS as i32);
 const TAIL: i32 = HEAD + WORD as i32;
@@ -34,6 +34,20 @@ impl Lowering<'_, '_> {
 
     pub(super) fn get_all(&mut self, values: &[Value]) -> Args {
         values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    /// From a packed copy of the tuple.
+    fn lookup(&mut self, tuple: Const, index: Value) -> Value {
+        let elements = tuple.as_tuple().unwrap_or_default().iter();
+        let numbers: Vec<i64> = elements.filter_map(|it| it.as_small()).collect();
+        let fits = |width: &Width| numbers.iter().all(|it| it >> (8 * width.bytes()) == 0);
+        let width = [Width::U8, Width::U16].into_iter().find(fits).unwrap_or(Width::U32);
+        let bytes = |number: &i64| number.to_le_bytes().into_iter().take(width.bytes() as usize);
+        let packed = self.tables.bytes(numbers.iter().flat_map(bytes).collect());
+        let table = self.b.op(Op::Address(packed), &[]);
+        let offset = self.b.int_imm(IntOp::Mul, index, width.bytes().into());
+        let address = self.b.int(IntOp::Add, table, offset);
+        self.load_as(width, address, 0)
     }
 
     fn plain_op(&mut self, inst: &Inst) -> Value {
@@ -70,6 +84,7 @@ impl Lowering<'_, '_> {
                 self.b.int_imm(IntOp::Shr, header, ARITY_SHIFT.into())
             }
             Op::Field(index) => self.load(args[0], boxed(u64::from(index) + 1)),
+            Op::Lookup(tuple) => self.lookup(tuple, args[0]),
             Op::FieldAt => {
                 let offset = self.b.int_imm(IntOp::Mul, args[1], WORD as i64);
                 let address = self.b.int(IntOp::Add, args[0], offset);

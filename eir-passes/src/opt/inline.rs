@@ -14,6 +14,8 @@ const SMALL: usize = 24;
 const FOLDING: usize = 110;
 /// For a call in a loop or a recursion, where a frame costs most.
 const HOT: usize = 90;
+/// The same, where there is only one other call, as when a loop's first turn is written out.
+const TWICE_USED: usize = 200;
 /// A function stops taking in all but tiny callees at this size, and its only callers' at the next.
 const FULL: usize = 1200;
 const OVERFULL: usize = 2500;
@@ -149,6 +151,7 @@ fn choose(
                 (if cold { TINY / 2 } else { TINY }, usize::MAX)
             }
             _ if cold || (callee.loops && appetite == Appetite::Light) => return false,
+            Appetite::Full if repeats && !on_cycle && references[&name] == 2 => (TWICE_USED, FULL),
             _ if folds && !on_cycle => (FOLDING, FULL),
             Appetite::Full if repeats && !on_cycle => {
                 (if callee.loops { HOT / 2 } else { HOT }, FULL)

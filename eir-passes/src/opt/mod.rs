@@ -2,6 +2,7 @@
 
 pub mod branches;
 pub mod byte_classes;
+pub mod field_errors;
 pub mod finite;
 mod fold;
 pub mod inline;

@@ -46,6 +46,10 @@ pub fn fold(r: &mut Rewriter, op: Op, args: &[Value]) -> Option<Value> {
             let index = u32::try_from(r.defs.word(args[1])?).ok()?;
             return Some(r.op(Op::Field(index), &args[..1]));
         }
+        Op::Lookup(table) => {
+            let index = usize::try_from(r.defs.word(args[0])?).ok()?;
+            return Some(r.word(table.as_tuple()?.get(index)?.as_small()?));
+        }
         Op::MakeCons => {
             let parts = constants(r, args)?;
             let is_long = matches!(parts[1].get(), Constant::List(items, _) if items.len() >= MAX_FOLDED_LIST);

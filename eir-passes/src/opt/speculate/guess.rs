@@ -1,10 +1,9 @@
 //! Guesses what kind of number each value of unknown type will be, from all that the program does
 //! with the values that it mixes with. A wrong guess costs only time.
 
+use super::places::Places;
 use crate::opt::types::{Range, Snapshot, Ty, kind, takes_floats};
-use eir_ir::{
-    Arith, Callee, Comparison, Const, FuncName, Function, Inst, Next, Op, Program, Terminator,
-};
+use eir_ir::{Arith, Callee, Comparison, FuncName, Function, Inst, Next, Op, Program, Terminator};
 use eir_ir::{TypeTest, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,13 +26,6 @@ pub struct Guess {
     pub is_wide: bool,
 }
 
-/// Places in data whose contents are likely to be of one kind.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Field {
-    Tuple { arity: u32, index: u32 },
-    Map(Const),
-}
-
 pub struct Guesses {
     /// The node of each function's result. Its values follow.
     bases: FxHashMap<FuncName, usize>,
@@ -54,7 +46,6 @@ struct Clues {
     open: Vec<usize>,
     /// A product and one of its factors, which need not be of one kind.
     factors: Vec<(usize, usize)>,
-    fields: Vec<(Field, usize)>,
 }
 
 impl Guesses {
@@ -73,22 +64,23 @@ impl Guesses {
             is_open: vec![false; count],
             is_settled: vec![false; count],
         };
-        let mut clues = Clues::default();
+        let (mut clues, mut places) = (Clues::default(), Places::new(count));
         for function in program.functions.values() {
             Survey {
                 guesses: &mut guesses,
                 clues: &mut clues,
+                places: &mut places,
                 function,
                 types: &snapshots[&function.name],
                 walked: walked_lists(function),
             }
             .run(program);
         }
-        guesses.weigh(&clues);
+        guesses.weigh(&clues, &places.groups());
         guesses
     }
 
-    fn weigh(&mut self, clues: &Clues) {
+    fn weigh(&mut self, clues: &Clues, groups: &[Vec<usize>]) {
         clues.wide.iter().for_each(|&node| self.is_wide[self.widths.find_mut(node)] = true);
         clues.open.iter().for_each(|&node| self.is_open[self.kinds.find_mut(node)] = true);
         // Only the strongest clue each way counts, or mere repetition would outweigh a proof.
@@ -101,18 +93,14 @@ impl Guesses {
             strongest.iter().map(|&(low, high)| (low == -SURE) != (high == SURE)).collect();
         for _ in 0..ROUNDS {
             self.scores = strongest.iter().map(|(low, high)| low + high).collect();
-            let mut of_field: FxHashMap<Field, i32> = FxHashMap::default();
-            for &(field, node) in &clues.fields {
-                *of_field.entry(field).or_default() += self.scores[self.kinds.find(node)];
-            }
             let mut hint = |node: usize, score: i32| {
                 let (low, high) = &mut strongest[self.kinds.find(node)];
                 (*low, *high) = (score.min(*low), score.max(*high));
             };
-            clues
-                .fields
-                .iter()
-                .for_each(|(field, node)| hint(*node, of_field[field].clamp(-STRONG, STRONG)));
+            for group in groups {
+                let sum: i32 = group.iter().map(|&node| self.scores[self.kinds.find(node)]).sum();
+                group.iter().for_each(|&node| hint(node, sum.clamp(-STRONG, STRONG)));
+            }
             for &(product, factor) in &clues.factors {
                 let [of_product, of_factor] =
                     [product, factor].map(|node| self.scores[self.kinds.find(node)]);
@@ -138,6 +126,7 @@ impl Guesses {
 struct Survey<'a> {
     guesses: &'a mut Guesses,
     clues: &'a mut Clues,
+    places: &'a mut Places,
     function: &'a Function,
     types: &'a Snapshot,
     walked: FxHashSet<Value>,
@@ -165,6 +154,9 @@ impl Survey<'_> {
     /// Notes that `value`, of type `ty`, is likely of one kind and width with `node`.
     fn mixes(&mut self, value: Value, ty: Ty, node: usize) {
         let own = self.node(value);
+        if ty.may_be(kind::CONS | kind::TUPLE | kind::MAP) {
+            self.places.flows(own, node);
+        }
         if ty.is(kind::FLOAT) {
             self.clues.scores.push((node, SURE));
         } else if ty.is(kind::INTEGER) {
@@ -214,6 +206,7 @@ impl Survey<'_> {
                         _ => continue,
                     };
                     self.guesses.kinds.union(receiver, self.guesses.bases[callee]);
+                    self.places.flows(receiver, self.guesses.bases[callee]);
                     self.guesses.widths.union(receiver, self.guesses.bases[callee]);
                 }
                 Terminator::Return(values) if values.len() == 1 => {
@@ -231,6 +224,9 @@ impl Survey<'_> {
         if ty.is(kind::FLOAT) || ty.is(kind::INTEGER) {
             self.score(inst.result, if ty.is(kind::FLOAT) { SURE } else { -SURE });
         }
+        let first = self.node(Value::from_u32(0));
+        let node = |value: Value| first + value.as_u32() as usize;
+        self.places.note(inst, operands[0].arity, operands[1].as_constant(), node);
         let grows = matches!(
             inst.op,
             Op::Arith(Arith::Add | Arith::Sub | Arith::Mul | Arith::Bsl) | Op::BoxSigned
@@ -259,31 +255,6 @@ impl Survey<'_> {
             Op::UnboxFloat => self.score(inst.args[0], STRONG),
             Op::UnboxSmall | Op::LowBits | Op::SmallArith(_) | Op::Is(TypeTest::Small) => {
                 inst.args.iter().for_each(|&arg| self.score(arg, -SURE));
-            }
-            Op::Field(index) => {
-                self.clues
-                    .fields
-                    .extend(operands[0].arity.map(|arity| (Field::Tuple { arity, index }, result)));
-            }
-            Op::MapGet => self
-                .clues
-                .fields
-                .extend(operands[1].as_constant().map(|key| (Field::Map(key), result))),
-            // Pairs are too common to tell anything.
-            Op::MakeTuple if inst.args.len() > 2 => {
-                for (index, &arg) in (0..).zip(&inst.args) {
-                    self.clues.fields.push((
-                        Field::Tuple { arity: inst.args.len() as u32, index },
-                        self.node(arg),
-                    ));
-                }
-            }
-            Op::MakeMap(keys) | Op::MapPutAll(keys) => {
-                for (&key, &arg) in
-                    keys.as_tuple().unwrap_or_default().iter().rev().zip(inst.args.iter().rev())
-                {
-                    self.clues.fields.push((Field::Map(key), self.node(arg)));
-                }
             }
             _ => {}
         }

@@ -8,6 +8,7 @@
 //! so nothing here is trusted: type inference later removes those that it can prove.
 
 mod guess;
+mod places;
 mod plan;
 
 use super::types::{Snapshot, infer, kind};

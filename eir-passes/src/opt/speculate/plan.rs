@@ -227,9 +227,13 @@ pub fn emit(
     release: Release,
 ) {
     for (&arg, test) in inst.args.iter().zip(step.tests) {
-        if let Some(test) = test {
-            let passes = b.op(Op::Is(test), &[arg]);
-            b.require(passes, retreat);
+        match test {
+            Some(TypeTest::Integer) => require_modest(b, arg, retreat),
+            Some(test) => {
+                let passes = b.op(Op::Is(test), &[arg]);
+                b.require(passes, retreat);
+            }
+            None => {}
         }
     }
     let Op::Arith(op) = inst.op else { return b.function.blocks[b.block].insts.push(inst) };
@@ -265,6 +269,20 @@ pub fn emit(
         }
     };
     assign(b, inst.result, result);
+}
+
+/// Goes on only with a small or an unsigned integer, whose arithmetic the VM's limit cannot stop.
+fn require_modest(b: &mut Builder, term: Value, retreat: Block) {
+    let (join, signed) = (b.new_block(&[Type::Term]), b.new_block(&[]));
+    for (test, otherwise) in [(TypeTest::Unsigned, signed), (TypeTest::Small, retreat)] {
+        let passes = b.op(Op::Is(test), &[term]);
+        b.require(passes, otherwise);
+        let known = b.op(Op::Assume(test), &[term]);
+        b.jump(join, &[known]);
+        b.enter(signed);
+    }
+    let known = b.enter(join)[0];
+    assign(b, term, known);
 }
 
 fn on_words(b: &mut Builder, op: Arith, left: Value, right: Value, retreat: Block) -> Value {

@@ -52,6 +52,10 @@ impl Range {
         outer.low <= self.low && self.high <= outer.high
     }
 
+    pub fn is_bounded(self) -> bool {
+        self.magnitude() < INFINITY
+    }
+
     pub fn fits_word(self) -> bool {
         self.within(Range::SIGNED) || self.within(Range::UNSIGNED)
     }

@@ -116,8 +116,7 @@ impl Selector<'_, '_> {
                     }
                 }
             }
-            Op::Arith(op) if self.low_only[inst.result] && works_on_words(op, left, right) => {
-                // The exact result might be too large for the VM only if an operand is near that size.
+            Op::Arith(op) if self.may_wrap(op, inst) && works_on_words(op, left, right) => {
                 self.failures[inst.result] = Some(self.b.op(Op::Bool(false), &[]));
                 let word = self.on_words(op, first, last);
                 self.b.op(Op::BoxSigned, &[word])
@@ -136,6 +135,13 @@ impl Selector<'_, '_> {
                 }
             }
             Op::LowBits if left.is_small() => self.b.op(Op::UnboxSmall, &[first]),
+            // A loop passes a word only if it sees its parameter read as one.
+            Op::LowBits => match self.scope.defs.get(first)? {
+                (Op::Assume(_), &[term]) if self.scope.ty(term) == left => {
+                    self.b.op(Op::LowBits, &[term])
+                }
+                _ => return None,
+            },
             Op::BoxSigned | Op::BoxUnsigned if ty.is_small() => self.b.op(Op::BoxSmall, &[first]),
             Op::BinClose if ty.is(BITSTRING) => self.b.op(Op::BinSlice, &inst.args),
             Op::Is(TypeTest::Integer) if left.range.within(Range::SMALL) => {
@@ -145,6 +151,10 @@ impl Selector<'_, '_> {
                 let [yes, no] = [inst.args[1], last].map(|arg| self.float(arg));
                 let chosen = self.b.op(Op::Select, &[first, yes, no]);
                 self.b.op(Op::BoxFloat, &[chosen])
+            }
+            Op::FieldAt if ty.is_integer_within(Range::new(0, u32::MAX.into())) => {
+                let word = self.b.op(Op::Lookup(left.literal?), &[last]);
+                self.b.op(Op::BoxSmall, &[word])
             }
             Op::SetField => {
                 let arity = left.arity.filter(|&arity| arity <= MAX_REBUILT_ARITY)?;
@@ -166,6 +176,13 @@ impl Selector<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether the low bits will do, and the exact result cannot be too large for the VM.
+    fn may_wrap(&self, op: Arith, inst: &Inst) -> bool {
+        let is_modest =
+            |&arg: &Value| self.scope.ty(arg).range.is_bounded() || self.failures[arg].is_some();
+        self.low_only[inst.result] && (op == Arith::Band || inst.args.iter().all(is_modest))
     }
 
     /// Whether a term's word is to hand.

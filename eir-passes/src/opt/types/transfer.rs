@@ -101,12 +101,8 @@ pub fn transfer(op: Op, result: Type, count: usize, arg: impl Fn(usize) -> Ty) -
             Some(arity) => Range::new(arity.into(), arity.into()),
             None => Range::new(0, MAX_TUPLE_ARITY.into()),
         }),
-        Op::FieldAt => match arg(0).literal.and_then(Const::as_tuple) {
-            Some(table) if table.len() <= MAX_TABLE_SCAN => {
-                table.iter().fold(Ty::NONE, |all, &element| all.join(Ty::of_constant(element)))
-            }
-            _ => Ty::ANY,
-        },
+        Op::FieldAt => arg(0).literal.map_or(Ty::ANY, any_element),
+        Op::Lookup(table) => Ty::word(any_element(table).range),
         Op::MakeMap(keys) => {
             let keys = keys.as_tuple().unwrap_or_default().iter().copied();
             Ty { shape: crate::opt::fold::shape_of(keys), ..Ty::of(MAP) }
@@ -136,6 +132,15 @@ pub fn transfer(op: Op, result: Type, count: usize, arg: impl Fn(usize) -> Ty) -
         Op::MakeFun(lambda) => Ty { lambda: Some(lambda), ..Ty::of(FUN) },
         Op::Runtime(helper) => helper_result(helper),
         _ => Ty::unknown(result),
+    }
+}
+
+fn any_element(tuple: Const) -> Ty {
+    match tuple.as_tuple() {
+        Some(table) if table.len() <= MAX_TABLE_SCAN => {
+            table.iter().fold(Ty::NONE, |all, &element| all.join(Ty::of_constant(element)))
+        }
+        _ => Ty::ANY,
     }
 }
 
