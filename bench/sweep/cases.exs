@@ -306,7 +306,14 @@ Stream.unfold({0, 1}, fn {a, b} -> {a, {b, rem(a + b, 1000)}} end) |> Enum.at(si
 integers |> Stream.chunk_every(2, 1, :discard) |> Enum.count(fn [a, b] -> a < b end)
 Stream.cycle([1, 2, 3]) |> Stream.zip(integers) |> Enum.map(fn {a, b} -> a * b end)
 integers |> Stream.flat_map(&[&1, &1]) |> Stream.take_while(&(&1 >= 0)) |> Enum.to_list()
-Enum.chunk_while(integers, 0, &if(&2 > 999_999, do: {:cont, &2, &1}, else: {:cont, &1 + &2}), &{:cont, &1})
+
+Enum.chunk_while(
+  integers,
+  0,
+  &if(&2 > 999_999, do: {:cont, &2, &1}, else: {:cont, &1 + &2}),
+  &{:cont, &1}
+)
+
 Enum.min_max_by(people, & &1.score)
 Enum.product(for n <- digits, do: min(n, 1))
 Enum.scan(integers, &max/2)
@@ -344,7 +351,12 @@ for word <- words, do: :io_lib.format(~c"~s: ~b~n", [word, byte_size(word)])
 for x <- floats, do: :io_lib.format(~c"~.2f", [x])
 for n <- integers, do: :io_lib.format(~c"~4..0B ~p", [rem(n, 1000), n])
 for n <- integers, do: :calendar.gregorian_days_to_date(n)
-elem(Enum.map_reduce(range, :rand.seed_s(:exsss, 1), fn _, state -> :rand.uniform_s(6, state) end), 0)
+
+elem(
+  Enum.map_reduce(range, :rand.seed_s(:exsss, 1), fn _, state -> :rand.uniform_s(6, state) end),
+  0
+)
+
 :string.trim(characters)
 :string.lexemes(characters, ~c" ")
 :string.split(characters, ~c" ", :all)

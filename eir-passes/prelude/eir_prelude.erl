@@ -29,3 +29,6 @@
 -include("strings.hrl").
 -include("numbers.hrl").
 -include("stdlib.hrl").
+-include("format.hrl").
+-include("hash.hrl").
+-include("pipes.hrl").

@@ -45,9 +45,8 @@
 -define(NO, fun erlang:is_pid/1).
 -define(EITHER, fun erlang:min/2).
 
-%% The body of a stand-in for Enum's `Name'. If the first of `Args' has a cursor and `Guard' holds, it
-%% binds `At', `End' and `Step' for `Loop'. Otherwise the library makes the call.
--define(WALK(Name, Args, Order, Guard, Loop),
+%% Binds `At', `End' and `Step'. The last is `none' if `Enum' has no cursor.
+-define(CURSOR(Enum, Order),
     case {eir:is_proved_map(Enum), Enum} of
         _ when is_list(Enum) ->
             At = Enum, End = [], Step = 0;
@@ -55,7 +54,12 @@
             At = First, End = range_end(First, Last, By), Step = By;
         _ ->
             {At, End, Step} = shared_cursor(Enum, Order)
-    end,
+    end).
+
+%% The body of a stand-in for Enum's `Name'. If the first of `Args' has a cursor and `Guard' holds, that
+%% is bound for `Loop'. Otherwise the library makes the call.
+-define(WALK(Name, Args, Order, Guard, Loop),
+    ?CURSOR(Enum, Order),
     if
         Step =/= none, Guard -> Loop;
         true -> eir:library('Elixir.Enum', Name, Args)
@@ -117,3 +121,30 @@ shared_item_count(Map) when ?IS_PLAIN_MAP(Map) ->
     map_size(Map);
 shared_item_count(_) ->
     none.
+
+%% Whether copying this out of native code would cost more than a trip into the VM.
+-spec is_bulky(term()) -> boolean().
+is_bulky(List) when is_list(List) -> has_cells(List, 30);
+is_bulky(Binary) when is_binary(Binary) -> byte_size(Binary) > 500;
+is_bulky(Count) when is_integer(Count) -> Count > 500;
+is_bulky(Enum) -> case shared_item_count(Enum) of none -> false; Count -> Count > 500 end.
+
+-spec has_cells(term(), non_neg_integer()) -> boolean().
+has_cells([_ | Rest], Count) -> Count =:= 0 orelse has_cells(Rest, Count - 1);
+has_cells(_, _) -> false.
+
+%%% Streams. The library joins their stages in a loop, which hides from the optimiser what calls what.
+
+-spec 'Elixir.Enumerable.Stream:reduce'(term(), term(), term()) -> term().
+'Elixir.Enumerable.Stream:reduce'(#{enum := Enum, funs := Stages} = Stream, Acc, Fun) when is_list(Stages) ->
+    Last = fun(Item, [Before]) -> {Command, After} = Fun(Item, Before), {Command, [After]} end,
+    Step = case Stages of
+        [A] -> A(Last);
+        [A, B] -> B(A(Last));
+        [A, B, C] -> C(B(A(Last)));
+        _ -> lists:foldl(fun(Stage, Next) -> Stage(Next) end, Last, Stages)
+    end,
+    Joined = fun(Start, _) -> 'Elixir.Enumerable':reduce(Enum, Start, Step) end,
+    eir:original('Elixir.Enumerable.Stream', reduce, [Stream#{enum := Joined, funs := []}, Acc, Fun]);
+'Elixir.Enumerable.Stream:reduce'(Other, Acc, Fun) ->
+    eir:fail('Elixir.Enumerable.Stream', reduce, [Other, Acc, Fun]).

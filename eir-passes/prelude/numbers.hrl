@@ -71,3 +71,21 @@ rounded(_, _, _) ->
 -spec 'io_lib_format:fwrite_g'(term()) -> term().
 'io_lib_format:fwrite_g'(Float) when is_float(Float) -> float_to_list(Float, [short]);
 'io_lib_format:fwrite_g'(Other) -> eir:fail(io_lib_format, fwrite_g, [Other]).
+
+%% Date and time arithmetic goes through this.
+-spec 'Elixir.System:convert_time_unit'(term(), term(), term()) -> term().
+'Elixir.System:convert_time_unit'(Time, From, To) ->
+    case {per_second(From), per_second(To)} of
+        {Old, New} when is_integer(Time), Old > 0, New > 0 ->
+            if Time < 0 -> (Time * New - Old + 1) div Old; true -> Time * New div Old end;
+        _ ->
+            eir:vm('Elixir.System', convert_time_unit, [Time, From, To])
+    end.
+
+-spec per_second(term()) -> non_neg_integer().
+per_second(second) -> 1;
+per_second(millisecond) -> 1000;
+per_second(microsecond) -> 1000000;
+per_second(nanosecond) -> 1000000000;
+per_second(Parts) when is_integer(Parts), Parts > 0 -> Parts;
+per_second(_) -> 0.

@@ -11,10 +11,23 @@ is_plain(Text) -> is_ascii(Text) andalso search(Text, <<"\r">>, ?FIRST_ONLY, [])
 -spec is_plain_through(binary(), non_neg_integer()) -> boolean().
 is_plain_through(Text, Last) -> is_plain(binary_part(Text, 0, min(Last + 1, byte_size(Text)))).
 
+%% A string of ASCII is worked on as a binary.
+-spec as_binary(term()) -> term().
+as_binary(Text) ->
+    case is_list(Text) andalso are_ascii(Text) of
+        true -> list_to_binary(Text);
+        false -> Text
+    end.
+
+-spec pieces_like(term(), [binary()] | failed) -> [binary() | string()] | failed.
+pieces_like(Text, Pieces) when is_list(Text), is_list(Pieces) -> [binary_to_list(It) || It <- Pieces];
+pieces_like(_, Pieces) -> Pieces.
+
 -spec 'string:length'(term()) -> term().
 'string:length'(Text) ->
-    case is_binary(Text) andalso 'Elixir.String:valid?'(Text) of
-        true -> 'Elixir.String:length'(Text);
+    Binary = as_binary(Text),
+    case is_binary(Binary) andalso 'Elixir.String:valid?'(Binary) of
+        true -> 'Elixir.String:length'(Binary);
         false -> eir:vm(string, length, [Text])
     end.
 
@@ -37,10 +50,18 @@ shift_letters(Text, First, By) ->
 are_ascii([Char | Chars]) when is_integer(Char), Char >= 0, Char < 128 -> are_ascii(Chars);
 are_ascii(Tail) -> Tail =:= [].
 
+-spec 'string:titlecase'(term()) -> term().
+'string:titlecase'(<<Char, Rest/binary>>) when Char >= $a, Char =< $z -> <<(Char - 32), Rest/binary>>;
+'string:titlecase'([Char | Rest]) when is_integer(Char), Char >= $a, Char =< $z, is_list(Rest) -> [Char - 32 | Rest];
+'string:titlecase'(<<Char, _/binary>> = Text) when Char < 128 -> Text;
+'string:titlecase'(Text) -> eir:vm(string, titlecase, [Text]).
+
 -spec 'string:trim'(term()) -> term().
 'string:trim'(Text) ->
-    case is_ascii(Text) of
-        true -> trimmed(Text);
+    Binary = as_binary(Text),
+    case is_ascii(Binary) of
+        true when is_list(Text) -> binary_to_list(trimmed(Binary));
+        true -> trimmed(Binary);
         false -> eir:vm(string, trim, [Text])
     end.
 
@@ -78,8 +99,9 @@ are_ascii(Tail) -> Tail =:= [].
 
 -spec 'string:split'(term(), term(), term()) -> term().
 'string:split'(Text, Needle, all) ->
-    Pieces = case is_plain(Text) of
-        true -> search(Text, plain_needle(Needle), ?PIECES, []);
+    Binary = as_binary(Text),
+    Pieces = case is_plain(Binary) of
+        true -> pieces_like(Text, search(Binary, plain_needle(Needle), ?PIECES, []));
         false -> failed
     end,
     ?OR_VM(Pieces, string, split, [Text, Needle, all]);
@@ -116,11 +138,12 @@ plain_needle(Needle) ->
 
 -spec 'string:lexemes'(term(), term()) -> term().
 'string:lexemes'(Text, Separators) ->
-    Pieces = case Separators =/= [] andalso are_ascii(Separators) andalso is_plain(Text) of
-        true -> search(Text, [<<Char>> || Char <- Separators], ?PIECES + ?NO_EMPTY_PIECES, []);
+    Binary = as_binary(Text),
+    Pieces = case Separators =/= [] andalso are_ascii(Separators) andalso is_plain(Binary) of
+        true -> search(Binary, [<<Char>> || Char <- Separators], ?PIECES + ?NO_EMPTY_PIECES, []);
         false -> failed
     end,
-    ?OR_VM(Pieces, string, lexemes, [Text, Separators]).
+    ?OR_VM(pieces_like(Text, Pieces), string, lexemes, [Text, Separators]).
 
 -spec 'binary:part'(term(), term()) -> term().
 'binary:part'(Binary, {Start, Length}) when

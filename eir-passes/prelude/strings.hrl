@@ -335,8 +335,18 @@ shared_wide_space(String, Start) ->
 
 -spec 'Elixir.String:replace'(term(), term(), term()) -> term().
 'Elixir.String:replace'(String, Pattern, New) ->
-    Replaced = replaced(String, Pattern, New, ?PIECES),
+    Replaced = case is_function(New, 1) andalso search(String, Pattern, 0, []) of
+        Matches when is_list(Matches) -> iolist_to_binary(rewritten(String, 0, Matches, New));
+        _ -> replaced(String, Pattern, New, ?PIECES)
+    end,
     ?OR_VM(Replaced, 'Elixir.String', replace, [String, Pattern, New]).
+
+-spec rewritten(binary(), non_neg_integer(), [binary:part()], fun((binary()) -> term())) -> list().
+rewritten(String, Done, [{Start, Size} | Matches], Fun) ->
+    New = Fun(binary_part(String, Start, Size)),
+    [binary_part(String, Done, Start - Done), New | rewritten(String, Start + Size, Matches, Fun)];
+rewritten(String, Done, _, _) ->
+    [binary_part(String, Done, byte_size(String) - Done)].
 
 -spec replaced(term(), term(), term(), 0..7) -> binary() | failed.
 replaced(Subject, Pattern, New, Flags) ->

@@ -95,6 +95,8 @@ pub enum TripReason {
     OnBeam,
     /// The call must see a newer version of its module.
     Upgradable,
+    /// The callee makes a fun that the tagged function returns.
+    ReturnsFun,
     /// The callee brings more code with it than it is worth.
     TooLarge,
 }

@@ -34,6 +34,8 @@ enum Optimisation {
     Peel,
     ByteClasses,
     InPlace,
+    Fuse,
+    HandOver,
 }
 use Optimisation::*;
 
@@ -67,6 +69,14 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     manifest.entries = runner.program.exports.iter().map(|name| name.mfa).collect();
     runner.specialiser = Specialiser::new(&runner.program);
 
+    // These two look for calls as they were written.
+    for (optimisation, pass) in
+        [(Fuse, Linker::fuse as fn(&mut _, &mut _)), (HandOver, Linker::hand_over)]
+    {
+        if runner.is_on(optimisation) {
+            runner.step(optimisation.into(), |program| pass(&mut linker, program));
+        }
+    }
     runner.all(&[Simplify, FieldErrors, Loops, Branches]);
     runner.remove_funs(&mut linker, Appetite::Light);
     runner.step("proofs", opt::end_proofs);
@@ -171,6 +181,8 @@ impl<'a> Runner<'a> {
                 Recursion => recursion::run(program),
                 Speculate => speculate::run(program, release),
                 InPlace => owned::run(program),
+                // They need the linker.
+                Fuse | HandOver => {}
                 Inline => return inline::run(program, Appetite::Full),
                 Specialise => return specialiser.run(program),
                 Types | Select | Thread => return opt::use_types(program, goals),

@@ -145,6 +145,10 @@ fn cause(trip: &Trip, asked: &IndexMap<Atom, Term>) -> Option<(&'static str, &'s
              otherwise only if that module is reloaded while this code waits",
             "within one module, make it a local call",
         ),
+        (TripReason::ReturnsFun, _) => (
+            "it makes a fun that is returned, which must be its own module's",
+            "tag the function that uses the fun, too",
+        ),
         (TripReason::TooLarge, _) => (
             "it would bring more code with it than it is worth",
             "tag that function in its own module",

@@ -47,9 +47,9 @@ attach(placeholder) ->
     false;
 attach(Seen) ->
     Key = {niffy_stub, constant(module), constant(stamp)},
-    Seen =/= constant(stamp) andalso persistent_term:get(Key, none) =/= Seen andalso may_load() andalso
+    Seen =/= constant(stamp) andalso not is_tried(persistent_term:get(Key, none), Seen) andalso may_load() andalso
         begin
-            persistent_term:put(Key, Seen),
+            persistent_term:put(Key, self()),
             IsLoaded = not is_covered() andalso load(),
             case seen() =:= constant(stamp) of
                 true -> persistent_term:erase(Key);
@@ -57,6 +57,11 @@ attach(Seen) ->
             end,
             IsLoaded
         end.
+
+%% A process that was killed as it loaded the companion leaves that to the next one.
+-spec is_tried(seen() | pid() | none, seen()) -> boolean().
+is_tried(Loader, _) when is_pid(Loader) -> is_process_alive(Loader);
+is_tried(Tried, Seen) -> Tried =:= Seen.
 
 %% Old code must leave the new code's companion alone.
 -spec may_load() -> boolean().

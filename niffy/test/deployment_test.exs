@@ -34,10 +34,10 @@ defmodule DeploymentTest do
     [erl] = files(release, "erts-*/bin/erl")
     boot = ~w(-noshell -mode embedded -boot releases/1.0.0/start -boot_var RELEASE_LIB lib -eval)
 
-    # The erl script needs these two, and no compiler is to be found.
+    # The erl script needs these, and no compiler is to be found.
     tools = new(%{})
 
-    for name <- ~w(dirname readlink),
+    for name <- ~w(dirname readlink sed),
         do: File.ln_s!(System.find_executable(name), Path.join(tools, name))
 
     # Permissions do not stop root, so the files are compared too.

@@ -46,6 +46,21 @@ defmodule LoadingTest do
     assert output == ""
   end
 
+  test "a caller that is killed as it loads the new library leaves that to the next", %{
+    root: root
+  } do
+    erl!(root, ["1"], """
+    {1, 11} = m:f(1), #{@native},
+    code:add_patha("2"), {module, _} = code:load_file(part), {module, _} = code:load_file(m),
+    erlang:suspend_process(whereis(code_server)),
+    {Caller, Monitor} = spawn_monitor(m, f, [1]),
+    Await = fun Again() -> process_info(Caller, status) =:= {status, waiting} orelse Again() end,
+    Await(), exit(Caller, kill), receive {'DOWN', Monitor, _, _, killed} -> ok end,
+    erlang:resume_process(whereis(code_server)),
+    {2, 21} = m:f(1), #{@native}
+    """)
+  end
+
   test "hot loading only a callee gives its new behaviour", %{root: root} do
     erl!(root, ["1"], ~s[{1, 11} = m:f(1), #{@native}, code:load_abs("2/part"), {1, 21} = m:f(1)])
   end

@@ -152,9 +152,10 @@ defmodule ProjectTest do
     check!(context.project, """
     [dialyzer] = Path.wildcard("\#{:code.root_dir()}/lib/dialyzer-*/ebin")
     Code.append_path(dialyzer)
-    options = [files_rec: [~c"#{context.ebin}"], output_plt: ~c"p.plt", warnings: [:no_unknown]]
+    options = [files_rec: [~c"#{context.ebin}"], output_plt: ~c"p.plt"]
     warnings = :dialyzer.run([analysis_type: :plt_build, get_warnings: true] ++ options)
-    assert [{_, _, {:invalid_contract, [Outside, :wrong, 1 | _]}}] = warnings
+    found = Enum.reject(warnings, &match?({:warn_unknown, _, _}, &1))
+    assert [{_, _, {:invalid_contract, [Outside, :wrong, 1 | _]}}] = found
     """)
   end
 

@@ -3,7 +3,7 @@
 -export([cases/0]).
 -export([measure/1, graphemes/1, next_grapheme/1, ends/1, reverse/1, capitalize/1, trim/1,
          parse/1, to_string/1, cluster/1, at/2, split_at/2, slice/3, slice_range/3,
-         pad/3, split/3, replace/3, round_all/2, neighbours/2]).
+         pad/3, split/3, replace/3, rewrite/2, time_unit/3, round_all/2, neighbours/2]).
 
 -define(STRING, 'Elixir.String').
 
@@ -29,6 +29,9 @@ cases() ->
         ++ [{Name, [Text, I, N]} || Name <- [slice, slice_range], Text <- Texts, I <- Indexes, N <- [0, 2, 8, -1, -2]]
         ++ [{pad, [Text, N, With]} || Text <- Texts, N <- [0, 4, -1], With <- [<<"é"/utf8>>, <<"ab">>, <<>>]]
         ++ [{split, [Text, Pattern, How]} || Text <- Texts, Pattern <- Patterns, How <- Options]
+        ++ [{rewrite, [Text, Pattern]} || Text <- Texts, Pattern <- Patterns]
+        ++ [{time_unit, [Time, From, To]} || Time <- [0, 1999, -1, -2000, 1.0], From <- [second, millisecond, 7, 0],
+                                             To <- [second, microsecond, nanosecond, native, 3, day]]
         ++ [{replace, [Text, Pattern, New]} || Text <- Texts, Pattern <- Patterns, New <- [<<>>, <<"--">>, 1]]
         ++ [{round_all, [Some, Places]} || Some <- [Floats, [0.0, 0.5, 2.675, -0.001, 1.0e300], [1]],
                                            Places <- [0, 1, 2, 3, 6, 15, 16]]
@@ -67,6 +70,12 @@ slice_range(S, First, Last) -> ?STRING:slice(S, range(First, Last, 1)).
 pad(S, Count, With) -> {?STRING:pad_leading(S, Count), ?STRING:pad_trailing(S, Count, With)}.
 -spec split(_, _, _) -> term().
 split(S, Pattern, Options) -> ?STRING:split(S, Pattern, Options).
+-spec rewrite(_, _) -> term().
+rewrite(S, Pattern) ->
+    put(count, 0),
+    ?STRING:replace(S, Pattern, fun(Match) -> [put(count, get(count) + 1) rem 10 + $0, Match] end).
+-spec time_unit(_, _, _) -> term().
+time_unit(Time, From, To) -> 'Elixir.System':convert_time_unit(Time, From, To).
 -spec replace(_, _, _) -> term().
 replace(S, Pattern, New) -> ?STRING:replace(S, Pattern, New).
 -spec round_all(_, _) -> term().

@@ -1,7 +1,7 @@
 %% The functions of `string' and `binary' that have a short cut for plain text.
 -module(conf_string).
 -export([cases/0]).
--export([measure/1, lower/1, upper/1, trim/1, to_integer/1, slice/3, find/2, split/3, lexemes/2,
+-export([measure/1, lower/1, upper/1, title/1, trim/1, to_integer/1, slice/3, find/2, split/3, lexemes/2,
          part/2, replace/4]).
 
 -spec cases() -> [{atom(), [term()]}].
@@ -9,9 +9,9 @@ cases() ->
     Strings = ["", "a", "@AZ[`az{", " \tone, two,,three \n", "a\r\nb\nc\r", "e,\x{301}e\x{301},É ", "aaa",
                "12", "-7,", "+3-4", "+-1", "5\x{301}", "123456789012345678901x"],
     Texts = Strings ++ [unicode:characters_to_binary(It) || It <- Strings]
-        ++ [<<"a,", 255, ",b">>, <<"1", 255>>, <<"1 ", 255>>, [<<"a,">>, "b"], <<1:3>>, none],
+        ++ [<<"a,", 255, ",b">>, <<"1", 255>>, <<"1 ", 255>>, [<<"a,">>, "b"], <<1:3>>, [$a | b], [$a, <<"b">>], none],
     Needles = [",", <<",">>, "aa", "e", "\n", "\r", ", ", "", <<>>, [$,, [$\s]], "é", none],
-    [{Name, [Text]} || Name <- [measure, lower, upper, trim, to_integer], Text <- Texts]
+    [{Name, [Text]} || Name <- [measure, lower, upper, title, trim, to_integer], Text <- Texts]
         ++ [{slice, [Text, Start, Count]}
             || Text <- Texts, Start <- [0, 1, 2, 40, -1], Count <- [0, 1, 3, 40, infinity]]
         ++ [{Name, [Text, Needle]} || Name <- [find, lexemes], Text <- Texts, Needle <- Needles]
@@ -29,6 +29,8 @@ measure(Text) -> string:length(Text).
 lower(Text) -> string:lowercase(Text).
 -spec upper(_) -> term().
 upper(Text) -> string:uppercase(Text).
+-spec title(_) -> term().
+title(Text) -> string:titlecase(Text).
 -spec trim(_) -> term().
 trim(Text) -> string:trim(Text).
 -spec to_integer(_) -> term().

@@ -2,7 +2,7 @@
 %% The code under test is in tests/behaviour.
 -module(behaviour).
 -export([main/1]).
--export([deep_recursion/0, endless_loops/0, sharing/0, no_copies/0]).
+-export([deep_recursion/0, endless_loops/0, sharing/0, no_copies/0, library_calls/0]).
 -export([top/2, trace_of/3, message_of/3]).
 
 -include_lib("stdlib/include/assert.hrl").
@@ -13,20 +13,21 @@ main([]) ->
         [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
         {Search, Libraries} = harness:for_elixir(),
         harness:erlc("tests/behaviour/traces.erl", [{outdir, Plain}]),
-        harness:run("elixirc", ["-o", Plain, "tests/behaviour/messages.ex"]),
-        harness:eirc(["tests/behaviour/limits.erl", "tests/behaviour/traces.erl",
-                      filename:join(Plain, "Elixir.Messages.beam"), "-o", Native | Search]),
+        harness:run("elixirc", ["-o", Plain, "tests/behaviour/messages.ex", "tests/behaviour/pipelines.ex"]),
+        harness:eirc(["tests/behaviour/limits.erl", "tests/behaviour/traces.erl", "-o", Native
+                      | filelib:wildcard(filename:join(Plain, "Elixir.*.beam")) ++ Search]),
         Options = #{environment => Libraries, cases => all},
         Results = [Result || Module <- [traces, 'Elixir.Messages'],
                              Result <- oracle:compare(Module, Plain, Native, Options)],
         [io:put_chars(oracle:describe(Result)) || Result <- Results, not oracle:is_right(Result)],
+        Tests = [deep_recursion, endless_loops, sharing, no_copies, library_calls],
         harness:count([oracle:is_right(Result) || Result <- Results]
-                      ++ [passes(Test, Native) || Test <- [deep_recursion, endless_loops, sharing, no_copies]])
+                      ++ [passes(Test, Native, Libraries) || Test <- Tests])
     end).
 
--spec passes(atom(), file:filename()) -> boolean().
-passes(Test, Native) ->
-    harness:with_vm([Native], [], fun(Vm) ->
+-spec passes(atom(), file:filename(), harness:environment()) -> boolean().
+passes(Test, Native, Libraries) ->
+    harness:with_vm([Native], Libraries, fun(Vm) ->
         try
             ?assertMatch({ok, #{native := [_ | _], beam := []}}, harness:call(Vm, limits, '__niffy__', [], 60)),
             ?assertEqual({ok, ok}, harness:call(Vm, ?MODULE, Test, [], 300)),
@@ -86,6 +87,26 @@ no_copies() ->
          ?assertEqual([true, true, true], [erts_debug:same(Large, It) || It <- [InTuple, InList, InMap]])
      end || Large <- Arguments, Work <- [0, 1_000_000]],
     ok.
+
+-spec library_calls() -> ok.
+library_calls() ->
+    Module = 'Elixir.Pipelines',
+    Counts = fun() -> #{native := [_ | _], beam := []} = Module:'__niffy__'() end,
+    Run = fun(Function, Argument, Counter) ->
+        Before = map_get(Counter, Counts()),
+        Result = Module:Function(Argument),
+        {Result, map_get(Counter, Counts()) - Before}
+    end,
+    Long = lists:seq(1, 1000),
+    %% A fused chain builds no list.
+    ?assertEqual({500_000, 0}, Run(fused, 1_000_000, collections)),
+    ?assertEqual({2000, 0}, Run(consumed, Long, trips)),
+    ?assertEqual({{<<"ToTal:00072.86">>, 0}, 0}, Run(everyday, 20, trips)),
+    %% The VM makes a result that is only a copy, and a stream that is returned.
+    ?assertEqual({[2, 1], 0}, Run(reversed, [1, 2], trips)),
+    ?assertEqual({lists:reverse(Long), 1}, Run(reversed, Long, trips)),
+    Stream = 'Elixir.Stream':map('Elixir.Stream':with_index(Long), fun erlang:tuple_size/1),
+    ?assertEqual({ok, Stream}, Module:stream(Long)).
 
 -spec top(module(), [tuple()]) -> [tuple()].
 top(Module, [Frame | _]) when element(1, Frame) =:= Module -> [with_sorted_place(Frame)];

@@ -4,21 +4,6 @@
 
 -define(FAULTS_SHOWN, 10).
 
-%% The cases of these modules must not call into the VM unless they raise. The functions listed raise
-%% and catch an error, or ask for what is no part of their subject and only the VM can do.
--define(NO_TRIPS, #{
-    conf_bits_build => [failed_append, % catches its own error
-                        escape_between, append_digest], % messages, md5
-    conf_bits_match => [],
-    conf_compare => [sorted || ?OTP_RELEASE < 28], % only that lists:sort/1 knows where it puts 1 and 1.0
-    conf_floats => [zero_kind], % binary_to_term
-    conf_guards => [inside_try], % catches its own error
-    conf_integers => [],
-    conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
-    conf_match => [],
-    conf_records => [failed_update] % catches its own error
-}).
-
 -spec main([string()]) -> harness:count().
 main([Source, Input, Stress | Flags]) ->
     harness:in_directory(fun(Directory) ->
@@ -51,10 +36,26 @@ compare(Module, Plain, Native, Environment) ->
      || Result <- lists:sublist(ByFunction, ?FAULTS_SHOWN)],
     Results.
 
+%% The cases of these modules must not call into the VM unless they raise. The functions listed raise
+%% and catch an error, or ask for what is no part of their subject and only the VM can do.
+-spec allowed_trips() -> #{module() => [atom()]}.
+allowed_trips() -> #{
+    conf_bits_build => [failed_append, % catches its own error
+                        escape_between, append_digest], % messages, md5
+    conf_bits_match => [],
+    conf_compare => [sorted || erlang:system_info(otp_release) < "28"], % only that lists:sort/1 knows where it puts 1 and 1.0
+    conf_floats => [zero_kind], % binary_to_term
+    conf_guards => [inside_try], % catches its own error
+    conf_integers => [],
+    conf_maps => [callback_order, hashes, atom_order], % the process dictionary, term_to_binary
+    conf_match => [],
+    conf_records => [failed_update] % catches its own error
+}.
+
 -spec without_trips(module(), oracle:result()) -> oracle:result().
 without_trips(Module, #{fault := none, raises := false, trips := Trips, function := Function} = Result)
-  when Trips > 0, is_map_key(Module, ?NO_TRIPS) ->
-    case lists:member(Function, map_get(Module, ?NO_TRIPS)) of
+  when Trips > 0 ->
+    case lists:member(Function, maps:get(Module, allowed_trips(), [Function])) of
         true -> Result;
         false -> Result#{fault := trips}
     end;

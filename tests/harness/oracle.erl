@@ -149,9 +149,10 @@ attempt(Module, {Function, Arguments}) ->
         Class:Reason -> {Class, Reason}
     end.
 
-%% The messages for these two reasons depend on the top frame.
+%% The messages for these two reasons depend on the top frame. Of a fun's name, they show only the parent's.
 -spec blamed([tuple()]) -> term().
-blamed([{Module, Function, Arguments, _} | _]) when is_list(Arguments) -> {Module, Function, length(Arguments)};
+blamed([{Module, Function, Arguments, _} | _]) when is_list(Arguments) ->
+    {Module, hd(string:split(atom_to_list(Function), "/")), length(Arguments)};
 blamed(_) -> none.
 
 -spec is_modest(module(), {atom(), [term()]}) -> boolean().

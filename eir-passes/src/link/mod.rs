@@ -5,10 +5,13 @@ mod access;
 mod bifs;
 mod freshness;
 pub mod funs;
+mod fuse;
+mod harmless;
 mod modules;
 mod numeric;
 mod predicates;
 mod protocols;
+mod results;
 mod stand_ins;
 pub mod trips;
 
@@ -110,6 +113,7 @@ impl<'a> Linker<'a> {
             } else if !self.has_other_enumerables && self.finds_other_enumerables() {
                 self.has_other_enumerables = true;
             } else {
+                self.return_real_funs(&mut program);
                 return (program, refused);
             }
             self.used_modules.clear();
@@ -278,6 +282,12 @@ impl<'a> Linker<'a> {
                 return Ok(name);
             }
         }
+        let is_left = |&(module, names): &(&str, &[&str])| {
+            module == mfa.module.as_str() && names.contains(&mfa.name.as_str())
+        };
+        if stand_ins::LEFT_TO_VM.iter().any(is_left) {
+            return Err(TripReason::Builtin);
+        }
         if self.has_implementation(mfa) {
             self.wanted_protocols.push(mfa);
             return Ok(mfa.into());
@@ -323,6 +333,16 @@ impl<'a> Linker<'a> {
             bifs::keep_callers_frame(function, block);
         }
     }
+}
+
+/// The function that the source named, for a call that has been linked.
+fn called_as(callee: Callee) -> Option<Mfa> {
+    let Callee::Function(FuncName { mfa, .. }) = callee else { return None };
+    if mfa.module.as_str() != PRELUDE_MODULE {
+        return Some(mfa);
+    }
+    let (module, name) = mfa.name.as_str().split_once(':')?;
+    Some(Mfa::new(module, name, mfa.arity))
 }
 
 fn is_error(mfa: Mfa) -> bool {

@@ -92,6 +92,7 @@ eir_abi::bifs! {
     "Elixir.Access" "get" / 2 = Prelude => Any;
     "Elixir.Access" "get" / 3 = Prelude => Any;
     "Elixir.Access" "get_and_update" / 3 = Prelude => Any;
+    "Elixir.Enumerable.Stream" "reduce" / 3 = Prelude => Any;
 
     "unicode_util" "gc" / 1 = Prelude => Any;
     "Elixir.String" "valid?" / 1 = Prelude => Boolean;
@@ -122,11 +123,15 @@ eir_abi::bifs! {
     "Elixir.Float" "round" / 2 = Prelude => Any;
     "Elixir.Float" "floor" / 2 = Prelude => Any;
     "Elixir.Float" "ceil" / 2 = Prelude => Any;
+    "Elixir.System" "convert_time_unit" / 3 = Prelude => Any;
+    "erlang" "phash" / 2 = Prelude => Size;
+    "io_lib" "format" / 2 = Prelude => Any;
     "io_lib_format" "fwrite_g" / 1 = Prelude => Any;
 
     "string" "length" / 1 = Prelude => Any;
     "string" "lowercase" / 1 = Prelude => Any;
     "string" "uppercase" / 1 = Prelude => Any;
+    "string" "titlecase" / 1 = Prelude => Any;
     "string" "trim" / 1 = Prelude => Any;
     "string" "slice" / 3 = Prelude => Any;
     "string" "to_integer" / 1 = Prelude => Any;
@@ -137,3 +142,12 @@ eir_abi::bifs! {
     "binary" "part" / 2 = Prelude => Any;
     "binary" "replace" / 4 = Prelude => Any;
 }
+
+/// Functions that would call into the VM more than once, so that one trip for the whole is quicker.
+/// Those of `rand` keep their state, with its funs, in the process dictionary.
+pub const LEFT_TO_VM: &[(&str, &[&str])] = &[
+    ("rand", &["bytes", "jump", "normal", "seed", "shuffle", "uniform", "uniform_real"]),
+    ("Elixir.Enum", &["shuffle", "take_random"]),
+    ("Elixir.Kernel", &["inspect"]),
+    ("Elixir.String", &["match?"]),
+];
