@@ -196,8 +196,8 @@ ops! {
     Assume(TypeTest) "assume" (Term) -> Term, Pure;
     /// Its argument, which is known to leave this remainder when divided by 8.
     Offset(u32) "offset" (Word) -> Word, Pure;
-    /// May be true if the term passes the test. It is, if that is proved soon enough.
-    IsProved(TypeTest) "is_proved" (Term) -> Bool, Pure;
+    /// May be true of a map. It is, if its keys are proved soon enough.
+    HasProvedKeys "has_proved_keys" (Term) -> Bool, Pure;
     /// Does nothing. The code after it does work again, exactly, so it is always safe to come here.
     Retreat "retreat" () -> Unit, Writes;
     /// Does nothing, but its block is not cold, though only cold blocks may lead there.

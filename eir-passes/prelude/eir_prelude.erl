@@ -9,7 +9,7 @@
 %%   eir:library(M, F, Args)   `original' if the program has streams or enumerables of its own, and
 %%                             else a seldom run `vm'; the result has the type in the function's row
 %%   eir:failed(Result)        tells whether one of the table's `eir' helpers failed
-%%   eir:is_proved_map(Term)   true only if the optimiser can prove it early on
+%%   eir:has_proved_keys(Term) true only of a map whose keys the optimiser knows early on
 %%   eir:rarely()              marks the code after it as seldom run
 %%
 %% M, F and the length of Args must be literal.

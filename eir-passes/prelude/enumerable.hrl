@@ -47,7 +47,7 @@
 
 %% Binds `At', `End' and `Step'. The last is `none' if `Enum' has no cursor.
 -define(CURSOR(Enum, Order),
-    case {eir:is_proved_map(Enum), Enum} of
+    case {eir:has_proved_keys(Enum), Enum} of
         _ when is_list(Enum) ->
             At = Enum, End = [], Step = 0;
         {true, ?RANGE(First, Last, By)} when ?IS_RANGE(First, Last, By) ->

@@ -38,6 +38,9 @@ open(#{kind := beam, path := Path, name := Name, choice := Choice} = Request) ->
                 {ok, Forms, Options} ->
                     Marked = with_origin(Forms, Beam),
                     finish(compile:noenv_forms(Marked, Options ++ options(Request)), Restore, [], Name);
+                {unreadable, Backend} ->
+                    {error, io_lib:format("~ts: ~tp cannot read its debug_info; put the compiler that built it "
+                                          "on PATH, in the same version", [Name, Backend])};
                 none ->
                     {error, [Name, ": it has no debug_info; compile it with +debug_info, or give eirc the source"]}
             end
@@ -105,7 +108,7 @@ without_our_options(Chunks) ->
 core(Beam) ->
     case forms(Beam) of
         {ok, Forms, Options} -> as_core(compile:noenv_forms(Forms, [to_core, {niffy, inert} | Options]));
-        none -> none
+        _ -> none
     end.
 
 -spec core_of_file(string(), [compile:option()]) -> {ok, cerl:c_module()} | none.
@@ -117,15 +120,16 @@ as_core({ok, _, Core}) -> {ok, Core};
 as_core(_) -> none.
 
 %% The abstract code, and those of the recorded options that change what it means.
--spec forms(binary()) -> {ok, [erl_parse:abstract_form()], [compile:option()]} | none.
+-spec forms(binary()) -> {ok, [erl_parse:abstract_form()], [compile:option()]} | {unreadable, module()} | none.
 forms(Beam) ->
     case beam_lib:chunks(Beam, [debug_info]) of
         {ok, {Module, [{debug_info, {debug_info_v1, Backend, Data}}]}} ->
             _ = Backend =:= elixir_erl andalso ensure_elixir(),
-            case code:ensure_loaded(Backend) =:= {module, Backend} andalso
-                 Backend:debug_info(erlang_v1, Module, Data, []) of
+            try Backend:debug_info(erlang_v1, Module, Data, []) of
                 {ok, Forms} -> {ok, Forms, recorded_options(Backend, Data)};
                 _ -> none
+            catch
+                error:_ -> {unreadable, Backend}
             end;
         _ ->
             none

@@ -92,7 +92,7 @@ impl Linker<'_> {
             let mut site = Site::new(b, call, VmCall::Remote(mfa));
             let answer = match mfa.name.as_str() {
                 "failed" => site.b.op(Op::Failed, &call.args),
-                "is_proved_map" => site.b.op(Op::IsProved(TypeTest::Map), &call.args),
+                "has_proved_keys" => site.b.op(Op::HasProvedKeys, &call.args),
                 "rarely" => {
                     site.b.function.blocks[site.done].cold = true;
                     site.b.op(Op::Bool(true), &[])

@@ -41,7 +41,7 @@ pub fn use_types(program: &mut Program, goals: Goals) -> bool {
 
 /// What has not been proved by now never will be.
 pub fn end_proofs(program: &mut Program) {
-    replace(program, |op| matches!(op, Op::IsProved(_)), Op::Bool(false));
+    replace(program, |op| op == Op::HasProvedKeys, Op::Bool(false));
 }
 
 /// Once no more terms will be passed in parts, every bitstring that is opened starts at 0.

@@ -5,8 +5,10 @@
 use super::slots::Slots;
 use crate::analysis::{CallGraph, Cfg, Defs, Liveness};
 use eir_abi::helpers::terms;
-use eir_ir::{Builder, FuncName, Function, Op, Program, Value};
+use eir_ir::{Block, Builder, FuncName, Function, Op, Program, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+type Shared = FxHashSet<(Value, Block)>;
 
 /// The update in place that does what `op` does.
 pub fn in_place(op: Op) -> Option<Op> {
@@ -34,8 +36,9 @@ fn only_reads(op: Op, index: usize) -> bool {
     ) || (op == Op::MapGet && index == 0)
 }
 
-/// The values that are used again after they have been updated, stored or handed on.
-fn shared_values(function: &Function) -> FxHashSet<Value> {
+/// Each value that is used again after it has been updated, stored or handed on, with the block where
+/// that happens and each that it then lives into. What happens after a loop so does not spoil the loop.
+fn shared_values(function: &Function) -> Shared {
     let cfg = Cfg::new(function);
     let live = Liveness::new(function, &cfg, |value| function.values[value] == eir_ir::Type::Term);
     let mut shared = FxHashSet::default();
@@ -45,43 +48,49 @@ fn shared_values(function: &Function) -> FxHashSet<Value> {
         let mut later: FxHashSet<Value> =
             successors.iter().flat_map(|&next| live.at(next)).copied().collect();
         if data.end.edges().len() < 2 {
-            shared.extend(data.end.uses().filter(|&value| !later.insert(value)));
+            shared.extend(data.end.uses().filter(|&it| !later.insert(it)).map(|it| (it, block)));
         }
         later.extend(data.end.uses());
         for inst in data.insts.iter().rev() {
             for (index, &arg) in inst.args.iter().enumerate() {
                 if !later.insert(arg) && !only_reads(inst.op, index) {
-                    shared.insert(arg);
+                    shared.insert((arg, block));
                 }
             }
         }
+    }
+    let mut pending: Vec<(Value, Block)> = shared.iter().copied().collect();
+    while let Some((value, block)) = pending.pop() {
+        let onward = function.blocks[block].end.successors().into_iter();
+        let onward = onward.filter(|&next| live.contains(next, value));
+        pending.extend(onward.map(|next| (value, next)).filter(|&it| shared.insert(it)));
     }
     shared
 }
 
 pub fn run(program: &mut Program) {
-    let updates = |function: &Function| -> Vec<Value> {
-        let hot = function.blocks.values().filter(|block| !block.cold);
-        hot.flat_map(|block| &block.insts)
-            .filter(|inst| in_place(inst.op).is_some())
-            .map(|inst| inst.args[0])
+    let updates = |function: &Function| -> Vec<(Value, Block)> {
+        let hot = function.blocks.iter().filter(|(_, data)| !data.cold);
+        hot.flat_map(|(block, data)| data.insts.iter().map(move |inst| (block, inst)))
+            .filter(|(_, inst)| in_place(inst.op).is_some())
+            .map(|(block, inst)| (inst.args[0], block))
             .collect()
     };
     if program.functions.values().all(|function| updates(function).is_empty()) {
         return;
     }
     let slots = Slots::new(program, &CallGraph::new(program));
-    let facts: FxHashMap<FuncName, (Defs, FxHashSet<Value>)> = program
+    let facts: FxHashMap<FuncName, (Defs, Shared)> = program
         .functions
         .iter()
         .map(|(&name, it)| (name, (Defs::new(it), shared_values(it))))
         .collect();
-    let is_owned = |owned: &[bool], name: FuncName, value: Value| {
+    let is_owned = |owned: &[bool], name: FuncName, value: Value, block: Block| {
         let (defs, shared) = &facts[&name];
         match defs.op(value) {
             // A literal is never written to.
             Some(Op::Const(_)) => true,
-            _ if shared.contains(&value) => false,
+            _ if shared.contains(&(value, block)) => false,
             Some(op) => in_place(op).is_some() || matches!(op, Op::MakeMap(_) | Op::MakeTuple),
             None => owned[slots.of_param[&(name, value)]],
         }
@@ -90,7 +99,7 @@ pub fn run(program: &mut Program) {
     // Start from the slots that lead to an update, and give up those that a hot flow spoils.
     let mut owned = vec![false; slots.is_fixed.len()];
     for (&name, function) in &program.functions {
-        for map in updates(function).into_iter().filter(|map| !facts[&name].1.contains(map)) {
+        for (map, _) in updates(function).into_iter().filter(|it| !facts[&name].1.contains(it)) {
             if let Some(&slot) = slots.of_param.get(&(name, map)) {
                 owned[slot] = true;
             }
@@ -104,23 +113,24 @@ pub fn run(program: &mut Program) {
     let mut settled = false;
     while !std::mem::replace(&mut settled, true) {
         for flow in slots.flows.iter().filter(|flow| !is_rare(flow)) {
-            if owned[flow.slot] && !is_owned(&owned, flow.function, flow.value) {
+            if owned[flow.slot] && !is_owned(&owned, flow.function, flow.value, flow.block) {
                 (owned[flow.slot], settled) = (false, false);
             }
         }
     }
 
     for (&name, function) in &mut program.functions {
-        for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
-            if let Some(op) = in_place(inst.op).filter(|_| is_owned(&owned, name, inst.args[0])) {
-                inst.op = op;
+        for (block, data) in &mut function.blocks {
+            for inst in &mut data.insts {
+                let is_free = |_: &Op| is_owned(&owned, name, inst.args[0], block);
+                inst.op = in_place(inst.op).filter(is_free).unwrap_or(inst.op);
             }
         }
     }
     for flow in slots
         .flows
         .iter()
-        .filter(|flow| owned[flow.slot] && !is_owned(&owned, flow.function, flow.value))
+        .filter(|flow| owned[flow.slot] && !is_owned(&owned, flow.function, flow.value, flow.block))
     {
         let mut b = Builder::new(&mut program.functions[&flow.function], flow.block);
         let copy = b.op(Op::Runtime(&terms::OWN), &[flow.value]);

@@ -14,7 +14,7 @@ use super::types::{Ty, transfer};
 use eir_ir::{
     Callee, Case, Comparison, Const, Constant, IntOp, IntTest, Mfa, Op, Terminator, TypeTest,
 };
-use eir_ir::{Value, VmCall};
+use eir_ir::{Type, Value, VmCall};
 
 /// Tuples up to this size are compared field by field.
 const MAX_COMPARED_ARITY: usize = 4;
@@ -27,7 +27,10 @@ pub fn instruction(r: &mut Rewriter, op: Op, args: &[Value]) -> Option<Value> {
         Op::Copy => Some(first),
         Op::Assume(test) => (shallow_type(r, first).test(test) == Some(true)).then_some(first),
         Op::Is(test) => type_test(r, test, first),
-        Op::IsProved(test) => shallow_type(r, first).test(test).map(|answer| r.bool(answer)),
+        Op::HasProvedKeys => {
+            let answer = transfer(op, Type::Bool, 1, |_| shallow_type(r, first)).as_truth();
+            answer.map(|answer| r.bool(answer))
+        }
         Op::Failed => {
             // `FAIL` is tested where it is made, so a parameter that is asked about is a term.
             let may_fail = r.defs.op(first).is_some()

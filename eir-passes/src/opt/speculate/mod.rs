@@ -187,7 +187,10 @@ impl<'a> Versions<'a> {
                 && block != function.entry
                 && live.at(block).is_empty()
                 && !data.params.iter().any(|&it| is_touched(it));
-            let mut inherited = cfg.predecessors[block].iter().map(|&from| checkpoint[from]);
+            // Cold code rejoins in the general version, so a rare detour does not end a stretch.
+            let sources = cfg.predecessors[block].iter();
+            let sources = sources.filter(|&&from| data.cold || !function.blocks[from].cold);
+            let mut inherited = sources.map(|&from| checkpoint[from]);
             let agreed = inherited
                 .next()
                 .flatten()
@@ -260,6 +263,9 @@ impl<'a> Versions<'a> {
                 }
                 _ if cfg.is_header(next) && !self.clean[next] => {
                     self.gate(function, version, next, !cfg.is_back_edge(block, next))
+                }
+                _ if is_cold(block) && !is_cold(next) && self.checkpoint[next] != Some(next) => {
+                    self.twin(general, next)
                 }
                 _ => self.twin(if self.clean[next] { 0 } else { version }, next),
             });
