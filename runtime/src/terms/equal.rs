@@ -171,7 +171,10 @@ fn equal_branches(ctx: &mut Ctx, a: Term, b: Term, depth: u32) -> bool {
     let mut children = survey::parts(a).iter().zip(survey::parts(b));
     ctx.afford(children.len() * 2 * CELL_WORK);
     left.header() == right.header()
-        && children.all(|(&a, &b)| a == b || equal_branches(ctx, a, b, depth))
+        && children.all(|(&a, &b)| {
+            let are_same_leaves = || a.as_cons().is_some_and(|leaf| Some(leaf) == b.as_cons());
+            a == b || are_same_leaves() || equal_branches(ctx, a, b, depth)
+        })
 }
 
 fn ask_vm(ctx: &mut Ctx, a: Term, b: Term) -> bool {

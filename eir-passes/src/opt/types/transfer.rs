@@ -5,7 +5,9 @@ use super::{Range, Ty};
 use eir_abi::bifs::Native;
 use eir_abi::helpers::{self, Helper, Kind};
 use eir_abi::layout::MAX_TUPLE_ARITY;
-use eir_ir::{Arith, Comparison, Const, Constant, IntOp, IntTest, Mfa, Op, Type, TypeTest, UnaryOp};
+use eir_ir::{
+    Arith, Comparison, Const, Constant, IntOp, IntTest, Mfa, Op, Type, TypeTest, UnaryOp,
+};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -65,9 +67,9 @@ pub fn transfer(op: Op, result: Type, count: usize, arg: impl Fn(usize) -> Ty) -
             None => arg(1).join(arg(2)),
         },
         Op::Is(test) => Ty::truth(arg(0).test(test)),
-        Op::HasProvedKeys => {
-            Ty::truth(arg(0).test(TypeTest::Map).filter(|&is_map| !is_map || arg(0).shape.is_some()))
-        }
+        Op::HasProvedKeys => Ty::truth(
+            arg(0).test(TypeTest::Map).filter(|&is_map| !is_map || arg(0).shape.is_some()),
+        ),
         Op::Failed => Ty::truth(decide(arg(0).is(FAIL), !arg(0).may_be(FAIL))),
         Op::Compare(comparison) => Ty::truth(compare(comparison, arg(0), arg(1))),
         Op::TermTest(test) => Ty::truth(compare(as_comparison(test), arg(0), arg(1))),

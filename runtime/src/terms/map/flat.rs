@@ -172,8 +172,7 @@ pub fn merge(ctx: &mut Ctx, a: Flat, b: Flat) -> Term {
     } else if size > MAX_FLAT {
         to_trie(ctx, merged[..size].iter().copied()).term()
     } else {
-        let keys = ctx.tuple_with(size, |position| merged[position].0);
-        Flat::new(ctx, keys, |position| merged[position].1).term()
+        from_entries(ctx, &merged[..size]).term()
     }
 }
 
