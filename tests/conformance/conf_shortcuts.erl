@@ -1,7 +1,7 @@
 %% Code for which the optimiser has a shorter way, at the edges of that way.
 -module(conf_shortcuts).
 -export([cases/0]).
--export([masked_product/1, divisible/2, looked_up/1, named/2, keyed/2]).
+-export([masked_product/1, divisible/2, looked_up/1, named/2, keyed/2, rare_loop/1]).
 
 -spec cases() -> [{atom(), [term()]}].
 cases() ->
@@ -11,6 +11,7 @@ cases() ->
         ++ [{divisible, [A, B]} || A <- Numbers, B <- Numbers]
         ++ [{looked_up, [Index]} || Index <- [0, 1, 2, 4, 5, -1, a]]
         ++ [{named, [Index, Value]} || Index <- [1, 2, 3], Value <- [[3, 1, 2], -4, a]]
+        ++ [{rare_loop, [Value]} || Value <- [3, 1.5, {2, 2}, [a]]]
         ++ [{keyed, [A, B]} || A <- Texts, B <- Texts].
 
 %% Only the low bits are wanted, but the VM raises when the whole is too large for it.
@@ -35,3 +36,16 @@ named(Index, Value) -> (element(Index, {fun lists:sort/1, fun erlang:abs/1, fun 
 
 -spec keyed(bitstring(), bitstring()) -> term().
 keyed(A, B) -> {A < B, A =:= B, is_map_key(A, #{B => 1}), maps:to_list(#{A => 1, B => 2, <<"abcdefg">> => 3})}.
+
+%% Only the general version has these loops, yet a part of one looks hot.
+-spec rare_loop(_) -> term().
+rare_loop(Value) -> rare_loop(2, Value).
+
+-spec rare_loop(integer(), _) -> term().
+rare_loop(N, A) when N =< 0; {1, []} > A -> A - N;
+rare_loop(N, A) when N rem 3 =:= 0 -> rare_loop(N - 2, abs(lists:foldl(fun(_, _) -> 1 end, A, pairs(2))));
+rare_loop(N, _) -> rare_loop(N - 1, 1).
+
+-spec pairs(non_neg_integer()) -> list().
+pairs(0) -> [];
+pairs(N) -> [{ok, [0.529]} | pairs(N - 1)].

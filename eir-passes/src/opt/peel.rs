@@ -25,7 +25,8 @@ pub fn run(function: &mut Function) {
         }
     }
     bodies.retain(|(header, body)| {
-        !has_inner.contains(header) && pays(function, &cfg, *header, body)
+        // A cold header is no part of its body, which has only the hot blocks.
+        body[0] == *header && !has_inner.contains(header) && pays(function, &cfg, *header, body)
     });
     for (header, body) in &bodies {
         let twins: FxHashMap<Block, Block> =

@@ -170,7 +170,15 @@ fault(collect, Pid, _) ->
 fault(inspect, Pid, _) ->
     process_info(Pid, [current_stacktrace, current_location, binary, memory, garbage_collection_info]);
 fault(suspend, Pid, _) ->
-    try erlang:suspend_process(Pid) andalso garbage_collect(Pid) andalso erlang:resume_process(Pid) catch error:_ -> gone end;
+    %% A process that is suspended within a BIF cannot be collected, so this must not wait for that.
+    try
+        erlang:suspend_process(Pid),
+        spawn(erlang, garbage_collect, [Pid]),
+        timer:sleep(1),
+        erlang:resume_process(Pid)
+    catch
+        error:_ -> gone
+    end;
 fault(trace, Pid, #{tracer := Tracer}) ->
     Flags = [call, arity, return_to, running, garbage_collection, {tracer, Tracer}],
     try erlang:trace(Pid, pick([true, false]), Flags) catch error:badarg -> gone end;
