@@ -3,12 +3,13 @@
 %% Both run in one VM, because the order of atom keys in a map depends on its atom table.
 -module(oracle).
 -export([compare/4, is_right/1, describe/1]).
--export([prepare/4, check/2, count_entries/1, entries/1]).
+-export([expect/3, prepare/2, check/2, count_entries/1, entries/1]).
 -export_type([result/0]).
 
 -define(BATCH, 100).
 -define(MAX_CRASHES, 3).
 -define(SECONDS_FOR_A_CASE, 120).
+-define(SECONDS_FOR_MODEST_CASES, 20).
 -define(MODEST_WORDS, 30000).
 -define(MODEST_REDUCTIONS, 100000).
 
@@ -19,7 +20,7 @@
 -type options() :: #{environment := harness:environment(), cases := all | modest}.
 -type job() :: {module(), Plain :: file:filename(), Native :: file:filename(), options()}.
 
-%% It stops early if the VM keeps crashing.
+%% It stops early if the VM keeps crashing, and throws `no_oracle' if the BEAM itself stalls or crashes.
 -spec compare(module(), file:filename(), file:filename(), options()) -> [result()].
 compare(Module, Plain, Native, Options) ->
     from(1, ?BATCH, ?MAX_CRASHES, {Module, Plain, Native, Options}).
@@ -40,7 +41,9 @@ from(_, _, 0, _) ->
     [];
 from(First, Batch, Crashes, {Module, Plain, Native, #{environment := Environment, cases := Which}} = Job) ->
     {Cases, Results} = harness:with_vm([], Environment, fun(Vm) ->
-        case harness:call(Vm, ?MODULE, prepare, [Module, Plain, Native, Which], 600) of
+        Seconds = case Which of all -> 600; modest -> ?SECONDS_FOR_MODEST_CASES end,
+        harness:call(Vm, ?MODULE, expect, [Module, Plain, Which], Seconds) =:= lost andalso throw(no_oracle),
+        case harness:call(Vm, ?MODULE, prepare, [Module, Native], 600) of
             {ok, Known} -> {Known, batches(Vm, First, Batch, length(Known))};
             lost -> throw({failed, "the VM crashed in loading the module, or in its cases/0"})
         end
@@ -65,18 +68,24 @@ batches(Vm, First, Batch, Count) ->
 
 %%% The rest runs in the VM under test.
 
--spec prepare(module(), file:filename(), file:filename(), all | modest) -> [map()].
-prepare(Module, Plain, Native, Which) ->
+-spec expect(module(), file:filename(), all | modest) -> ok.
+expect(Module, Plain, Which) ->
     load(Module, Plain),
     Expected = [case Which =:= all orelse is_modest(Module, Case) of
                     true -> outcome(Module, Case);
                     false -> dropped
                 end || Case <- Module:cases()],
+    ?MODULE = ets:new(?MODULE, [named_table, public, {heir, spawn(timer, sleep, [infinity]), []}]),
+    true = ets:insert(?MODULE, {expected, Expected}),
+    ok.
+
+-spec prepare(module(), file:filename()) -> [map()].
+prepare(Module, Native) ->
+    [{expected, Expected}] = ets:take(?MODULE, expected),
     load(Module, Native),
     #{native := Functions} = Module:'__niffy__'(),
     persistent_term:put(?MODULE, {Module, Functions, count_entries(Module)}),
     Cases = [Case || {_, {_, _}} = Case <- lists:zip(Module:cases(), Expected)],
-    ?MODULE = ets:new(?MODULE, [named_table, public, {heir, spawn(timer, sleep, [infinity]), []}]),
     true = ets:insert(?MODULE, lists:enumerate(Cases)),
     [summary(Case, Outcome) || {Case, Outcome} <- Cases].
 

@@ -98,13 +98,23 @@ results(Programs, Source, Plain, {Flags, Environment} = Build) ->
             ByName = maps:groups_from_list(fun(#{function := Name}) -> Name end, Results),
             [{Program, maps:get(gen_program:name(Number), ByName, [])} || {Number, Program} <- lists:enumerate(Programs)]
     catch
+        %% The BEAM cannot be stopped while it hashes or compares a term of very many paths.
+        throw:no_oracle when length(Programs) =:= 1 ->
+            io:format("seed ~b is left out, as it stalls the BEAM~n", [map_get(seed, hd(Programs))]),
+            [{hd(Programs), []}];
+        throw:no_oracle ->
+            in_halves(Programs, Build);
         throw:{failed, Output} when length(Programs) =:= 1 ->
             [{hd(Programs), {failed, Output}}];
         throw:{failed, Output} ->
-            Halves = tuple_to_list(lists:split(length(Programs) div 2, Programs)),
-            Results = [Result || Half <- Halves, Result <- hd(results(Half, [Build]))],
+            Results = in_halves(Programs, Build),
             case lists:any(fun({_, Its}) -> is_wrong(Its) end, Results) of
                 true -> Results;
                 false -> [{hd(Programs), {failed, ["with the programs after it: ", Output]}} | tl(Results)]
             end
     end.
+
+-spec in_halves([program()], build()) -> [{program(), [oracle:result()] | {failed, iodata()}}].
+in_halves(Programs, Build) ->
+    Halves = tuple_to_list(lists:split(length(Programs) div 2, Programs)),
+    [Result || Half <- Halves, Result <- hd(results(Half, [Build]))].

@@ -67,6 +67,7 @@ cases([Plain, Native | Modules]) ->
 -spec compare(module(), file:filename(), file:filename()) -> [oracle:result()].
 compare(Module, Plain, Native) ->
     io:format("~s ", [Module]),
-    Results = oracle:check(1, length(oracle:prepare(Module, Plain, Native, all))),
+    ok = oracle:expect(Module, Plain, all),
+    Results = oracle:check(1, length(oracle:prepare(Module, Native))),
     true = ets:delete(oracle),
     Results.

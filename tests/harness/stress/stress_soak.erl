@@ -183,7 +183,8 @@ fault(trace, Pid, #{tracer := Tracer}) ->
     Flags = [call, arity, return_to, running, garbage_collection, {tracer, Tracer}],
     try erlang:trace(Pid, pick([true, false]), Flags) catch error:badarg -> gone end;
 fault(trace_calls, _, _) ->
-    {Pattern, Flags} = pick([{true, [local]}, {false, [local]}, {true, [call_time]}, {false, [call_time]}]),
+    %% Not call_time: with no native code at all, OTP 25 and 29 crash when a module so traced is purged.
+    {Pattern, Flags} = pick([{true, [local]}, {false, [local]}, {true, [call_count]}, {false, [call_count]}]),
     [erlang:trace_pattern({Module, '_', '_'}, Pattern, Flags) || Module <- [busy, stress:companion(busy)]];
 fault(schedulers, _, _) ->
     erlang:system_flag(schedulers_online, rand:uniform(4)),
