@@ -12,19 +12,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     for input in ["runtime", "eir-abi", "niffy/src"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
-    println!("cargo::rerun-if-env-changed=EIRC_RUNTIME_PROFILE");
     build_runtime(&root, &out)?;
     list_erlang_sources(&root.join("niffy/src"), &out)
 }
 
 fn build_runtime(root: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
-    let usual = if env::var("PROFILE")? == "release" { "runtime" } else { "runtime-quick" };
-    let profile = env::var("EIRC_RUNTIME_PROFILE").unwrap_or(usual.into());
+    let profile = if env::var("PROFILE")? == "release" { "runtime" } else { "runtime-quick" };
     let target = env::var("TARGET")?;
     // The outer cargo has locked its own directory. This one is shared by build, check and clippy.
     let directory = out.ancestors().nth(4).unwrap_or(out).join("embedded");
     let status = Command::new(env::var("CARGO")?)
-        .args(["build", "--quiet", "-p", "eir-runtime", "--profile", &profile, "--target", &target])
+        .args(["build", "--quiet", "-p", "eir-runtime", "--profile", profile, "--target", &target])
         .arg("--target-dir")
         .arg(&directory)
         .current_dir(root)

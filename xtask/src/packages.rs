@@ -30,8 +30,6 @@ pub const TO_TEST: &[&str] = &[
     "qemu-user",
 ];
 
-pub const TO_WATCH_MEMORY: &[&str] = &["valgrind"];
-
 /// Installs those that are missing. Other systems are left to their owners.
 pub fn install(packages: &[&str]) -> Result<()> {
     let format = "--showformat=${db:Status-Status} ${Package}\n";

@@ -2,11 +2,10 @@
 //! tests/harness/stress.
 
 use crate::otp::{Otp, Releases};
-use crate::packages;
 use crate::project::{self, Profile};
 use crate::steps::{Step, Tally};
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Stress {
@@ -45,9 +44,9 @@ enum Suite {
     },
     /// Run the conformance cases with the checking build of the runtime
     Check {
-        /// Run them under Valgrind
+        /// Also build the runtime with AddressSanitizer
         #[arg(long)]
-        valgrind: bool,
+        sanitise: bool,
         /// Only the modules whose names contain one of these
         names: Vec<String>,
     },
@@ -57,9 +56,8 @@ impl Stress {
     pub fn run(&self, tally: &mut Tally) -> Result<()> {
         let otps = self.releases.find()?;
         let eirc = match self.suite {
-            Some(Suite::Check { .. }) => checking_eirc()?,
-            Some(Suite::Latency { .. } | Suite::Soak { .. }) => project::eirc(Profile::Release)?,
             Some(Suite::Limits { .. }) | None => project::eirc(Profile::Dev)?,
+            Some(_) => project::eirc(Profile::Release)?,
         };
         let each = |suite, arguments: Vec<String>| steps(&otps, &eirc, suite, &arguments);
         match &self.suite {
@@ -76,11 +74,9 @@ impl Stress {
                 let steps = each("soak", [&["seconds".into()], &numbers[..]].concat())?;
                 tally.run(steps.into_iter().map(Step::reporting).collect());
             }
-            Some(Suite::Check { valgrind, names }) => {
-                if *valgrind {
-                    packages::install(packages::TO_WATCH_MEMORY)?;
-                }
-                let steps = each("check", [&[valgrind.to_string()], &names[..]].concat())?;
+            Some(Suite::Check { sanitise, names }) => {
+                let build = [checking_runtime(*sanitise)?, sanitise.to_string()];
+                let steps = each("check", [&build[..], names].concat())?;
                 tally.run(steps.into_iter().map(Step::reporting).collect());
             }
         }
@@ -105,14 +101,17 @@ fn steps(otps: &[Otp], eirc: &Path, suite: &str, arguments: &[String]) -> Result
     otps.iter().map(step).collect()
 }
 
-/// A copy, as the next ordinary build takes its place.
-fn checking_eirc() -> Result<PathBuf> {
-    if std::env::var_os("NIFFY_EIRC").is_some() {
-        return project::eirc(Profile::Dev);
+/// Builds a runtime with assertions, and gives the archive's path.
+fn checking_runtime(sanitise: bool) -> Result<String> {
+    const PROFILE: &str = "runtime-checking";
+    // Naming the target keeps the flags from build scripts.
+    let target = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let mut build = project::cargo(&["build", "--package", "eir-runtime", "--profile", PROFILE]);
+    if sanitise {
+        // Only the heap is watched: a helper may leave by a jump, which would leave the stack poisoned.
+        let flags = "-Zsanitizer=address -Cllvm-args=-asan-stack=0 -Cllvm-args=-asan-globals=0";
+        build.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", flags);
     }
-    let mut build = project::cargo(&["build", "--package", "eirc"]);
-    project::run(build.env("EIRC_RUNTIME_PROFILE", "runtime-checking"))?;
-    let copy = project::target().join("eirc-checking");
-    std::fs::copy(project::target().join("debug/eirc"), &copy)?;
-    Ok(copy)
+    project::run(build.args(["--target", &target]))?;
+    Ok(project::target().join(target).join(PROFILE).join("libeir_runtime.a").display().to_string())
 }

@@ -1,56 +1,36 @@
-%% Runs the conformance cases with libraries that check their heap, and perhaps under Valgrind. Anything
-%% that the runtime or Valgrind reports is a failure, as is a wrong answer.
+%% Runs the conformance cases with libraries that check their heap, and perhaps under AddressSanitizer.
+%% Anything that either reports is a failure, as is a wrong answer.
 -module(stress_check).
 -export([main/1]).
 -export([cases/1]).
 
 -spec main([string()]) -> harness:count().
-main([Valgrind | Names]) ->
+main([Runtime, Sanitise | Names]) ->
     Sources = [Source || Source <- filelib:wildcard("tests/conformance/*.erl"),
                          Names =:= [] orelse lists:any(fun(Name) -> string:find(Source, Name) =/= nomatch end, Names)],
     {Search, Libraries} = harness:for_elixir(),
     harness:in_directory(fun(Directory) ->
-        [Plain, Native, Log] = [filename:join(Directory, Name) || Name <- ["plain", "native", "valgrind.xml"]],
+        [Plain, Native] = [filename:join(Directory, Name) || Name <- ["plain", "native"]],
         Modules = [atom_to_list(harness:erlc(Source, [{outdir, Plain}])) || Source <- Sources],
-        [harness:eirc(Search ++ [Source, "-o", Native]) || Source <- Sources],
+        [harness:eirc(Search ++ [Source, "--runtime", Runtime, "-o", Native]) || Source <- Sources],
         Erl = ["erl", "-noshell", "+S", "1", "+sbwt", "none", "+sbwtdcpu", "none", "+sbwtdio", "none",
                "-pa", filename:dirname(code:which(?MODULE)), "-run", ?MODULE_STRING, "cases", Plain, Native | Modules],
-        Run = fun(Settings, Command) ->
-            Environment = [{"NIFFY_CHECK_HEAP", "1"}, {"ERL_CRASH_DUMP_SECONDS", "0"} | Libraries ++ Settings],
-            Output = harness:run("env", [Name ++ "=" ++ Value || {Name, Value} <- Environment] ++ Command),
+        Watch = case Sanitise of "true" -> sanitiser(); "false" -> [] end,
+        Run = fun(Settings) ->
+            Environment = [{"ERL_CRASH_DUMP_SECONDS", "0"} | Watch ++ Libraries ++ Settings],
+            Output = harness:run("env", [Name ++ "=" ++ Value || {Name, Value} <- Environment] ++ Erl),
             io:format("~0p~n~ts", [Settings, Output]),
             binary:match(Output, <<"a bug in the runtime">>) =:= nomatch
         end,
-        harness:count(case Valgrind of
-                          "true" -> [Run([], valgrind(Log) ++ Erl ++ vm_flags()), has_no_findings(Log)];
-                          "false" -> [Run(It, Erl) || It <- [[], harness:stress(), [{"NIFFY_ALWAYS_REDO", "1"}]]]
-                      end)
+        harness:count([Run(It) || It <- [[], harness:stress(), [{"NIFFY_ALWAYS_REDO", "1"}]]])
     end).
 
--spec valgrind(file:filename()) -> [string()].
-valgrind(Log) ->
-    ["valgrind", "--trace-children=yes", "--trace-children-skip=*erl_child_setup,*dirname,*basename",
-     "--child-silent-after-fork=yes", "--smc-check=all-non-file", "--leak-check=no", "--keep-debuginfo=yes",
-     "--error-limit=no", "--xml=yes", "--xml-file=" ++ Log].
-
-%% Heaps and binaries come from malloc, where Valgrind sees their bounds, and the JIT's code is in plain
-%% memory, where it sees changes.
--spec vm_flags() -> [string()].
-vm_flags() -> ["+Mea", "min", "+JMsingle", "true"].
-
--spec has_no_findings(file:filename()) -> boolean().
-has_no_findings(Log) ->
-    {ok, Xml} = file:read_file(Log),
-    [_ | Errors] = binary:split(Xml, <<"<error>">>, [global]),
-    {Ours, Theirs} = lists:partition(fun(Error) -> binary:match(Error, <<"@niffy">>) =/= nomatch end, Errors),
-    [io:format("~ts~n", [summary(Error)]) || Error <- Ours ++ Theirs],
-    io:format("Valgrind: ~b findings in native code, ~b in the VM~n", [length(Ours), length(Theirs)]),
-    Errors =:= [] andalso binary:match(Xml, <<"FINISHED">>) =/= nomatch.
-
--spec summary(binary()) -> iolist().
-summary(Error) ->
-    {match, Parts} = re:run(Error, "<(?:what|auxwhat|fn|line)>([^<]*)", [global, {capture, [1], binary}]),
-    lists:join(" ", lists:sublist(Parts, 30)).
+%% Heaps and binaries come from malloc, where the sanitiser sees their bounds. A finding ends the VM.
+%% Valgrind cannot do this work, as it takes the JIT's process heaps for machine stacks.
+-spec sanitiser() -> harness:environment().
+sanitiser() ->
+    Library = string:trim(binary_to_list(harness:run("cc", ["-print-file-name=libasan.so"]))),
+    [{"LD_PRELOAD", Library}, {"ERL_FLAGS", "+Mea min"}, {"ASAN_OPTIONS", "detect_leaks=0:use_sigaltstack=0"}].
 
 %%% The rest runs in the VM under test.
 
