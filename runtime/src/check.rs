@@ -124,22 +124,8 @@ fn sub_binary(sub: Boxed) {
 }
 
 /// Overwrites a part of the nursery in which nothing is live, so that a stale pointer finds what is no
-/// term. Valgrind is told that it holds nothing.
+/// term.
 pub fn poison(dead: Region) {
     // SAFETY: it lies in this thread's arena.
     unsafe { (dead.start as *mut u8).write_bytes(0xFC, dead.bytes) };
-    #[cfg(target_arch = "x86_64")]
-    {
-        const MAKE_MEM_UNDEFINED: usize = (b'M' as usize) << 24 | (b'C' as usize) << 16 | 1;
-        let request = [MAKE_MEM_UNDEFINED, dead.start, dead.bytes, 0, 0, 0];
-        // SAFETY: this is Valgrind's client request, which on a real CPU changes nothing.
-        unsafe {
-            std::arch::asm!(
-                "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
-                in("rax") request.as_ptr(),
-                inout("rdx") 0 => _,
-                options(nostack),
-            );
-        }
-    }
 }
