@@ -8,6 +8,9 @@
 
 -include("niffy_companion.hrl").
 
+%% A process whose turn is shorter may be only standing aside itself.
+-define(IDLE_TURN_NANOSECONDS, 4000).
+
 -type mode() :: normal | dirty_cpu.
 -type reply() :: niffy_companion_build:reply().
 
@@ -113,7 +116,8 @@ dirty_terms() ->
     {Words, element(tuple_size(Tasks) - 1, Tasks) >= erlang:system_info(dirty_cpu_schedulers_online)}.
 
 %% A slice is far longer than a turn of BEAM code, and reductions cannot say so. This stands aside
-%% until each process that waits for this scheduler has had about as long.
+%% until each process that waits for this scheduler has had about as long. Beside the short turns of a
+%% tight BEAM loop a busy process gets more than half, so one that uses the time gets as much again.
 -spec repay(non_neg_integer()) -> ok.
 repay(Nanoseconds) ->
     case waiting() of
@@ -123,8 +127,11 @@ repay(Nanoseconds) ->
 
 -spec repay(integer(), non_neg_integer()) -> ok.
 repay(Since, Nanoseconds) ->
+    Before = erlang:monotonic_time(nanosecond),
     erlang:yield(),
-    case erlang:monotonic_time(nanosecond) - Since < waiting() * Nanoseconds of
+    {Now, Waiting} = {erlang:monotonic_time(nanosecond), waiting()},
+    Slices = if Now - Before > Waiting * ?IDLE_TURN_NANOSECONDS -> 2; true -> 1 end,
+    case Now - Since < Waiting * Slices * Nanoseconds of
         true -> repay(Since, Nanoseconds);
         false -> ok
     end.

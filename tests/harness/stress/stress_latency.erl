@@ -80,7 +80,8 @@ prepare({program, Module}) ->
     fun() -> Module:run(Input) end;
 prepare({heavy, Name}) ->
     Input = heavy:input(Name, ?HEAVY_SIZE),
-    fun() -> heavy:run(Name, Input) end.
+    %% The BEAM charges next to nothing for some of these, and would repeat them for minutes in one turn.
+    fun() -> _ = heavy:run(Name, Input), erlang:yield() end.
 
 -spec forever(fun(() -> term())) -> no_return().
 forever(Run) ->
