@@ -131,23 +131,25 @@ impossible({Plain, Native}) ->
 -spec idle_memory(directories()) -> ok.
 idle_memory(_) ->
     ?assertEqual([], stress:arenas()),
-    Check = fun(Schedulers) ->
+    Check = fun() ->
         await(fun() -> dirty_tasks() =:= 0 end),
+        %% Whether a call moves to the dirty scheduler depends on what it holds when its slice ends.
+        Schedulers = 1 + min(1, stress:counter(greedy, dirty_slices)),
         ?assertMatch(Bytes when Bytes > 0 andalso Bytes =< Schedulers * 4 * ?MB, lists:sum(stress:arenas()))
     end,
     {value, _} = in_process(fun() -> greedy:run(garbage, 2000) end),
-    Check(1),
+    Check(),
     Largest = 1 bsl (case erlang:system_info(otp_release) of "25" -> 12_000_000; _ -> 4_000_000 end),
     [begin
          {value, _} = in_process(fun() -> greedy:Function(Name, Argument) end),
-         Check(2)
+         Check()
      end || {Name, Argument} <- [{keep, 1_000_000}, {cancel, Largest}], Function <- [run, run_dirty]],
     [begin
          Before = stress:counter(greedy, collections) + stress:counter(greedy, yields),
          Pid = spawn(greedy, run, [Name, 0]),
          await(fun() -> stress:counter(greedy, collections) + stress:counter(greedy, yields) > Before + 1 end),
          stress:kill(Pid),
-         Check(2)
+         Check()
      end || Name <- [recursion, body]],
     [begin true = code:delete(Module), code:purge(Module) end || Module <- [greedy, stress:companion(greedy)]],
     await(fun() -> binary:match(element(2, file:read_file("/proc/self/maps")), <<"greedy">>) =:= nomatch end),
