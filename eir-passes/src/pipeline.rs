@@ -1,5 +1,6 @@
 //! The passes, in order.
 
+use crate::analysis::size;
 use crate::edit::drop_unreached;
 use crate::link::{Linker, funs};
 use crate::opt::inline::{self, Appetite};
@@ -12,6 +13,11 @@ use crate::{Compiled, Job, Library, Manifest, Options, cps, lower, matching};
 use eir_ir::{Function, Program, Stage};
 use std::time::{Duration, Instant};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+/// Inlining and specialisation stop when the program has this size, and so many times that of the code
+/// that was linked. Funs that build funs, as parser combinators do, would double it in every round.
+const BASE_SIZE: usize = 2000;
+const GROWTH: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -57,6 +63,7 @@ struct Runner<'a> {
     options: &'a Options,
     program: Program,
     specialiser: Specialiser,
+    linked_size: usize,
     timings: Vec<(&'static str, Duration)>,
 }
 
@@ -67,7 +74,7 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     let mut linker = Linker::new(&job, library);
     runner.step("link", |program| (*program, manifest.refused) = linker.link_tagged(job.tagged));
     manifest.entries = runner.program.exports.iter().map(|name| name.mfa).collect();
-    runner.specialiser = Specialiser::new(&runner.program);
+    runner.linked_size = runner.size();
 
     // These two look for calls as they were written.
     for (optimisation, pass) in
@@ -123,7 +130,16 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
 
 impl<'a> Runner<'a> {
     fn new(options: &'a Options, program: Program) -> Runner<'a> {
-        Runner { options, specialiser: Specialiser::new(&program), program, timings: Vec::new() }
+        let (specialiser, linked_size, timings) = Default::default();
+        Runner { options, program, specialiser, linked_size, timings }
+    }
+
+    fn size(&self) -> usize {
+        self.program.functions.values().map(size).sum()
+    }
+
+    fn room(&self) -> usize {
+        (BASE_SIZE + GROWTH * self.linked_size).saturating_sub(self.size())
     }
 
     fn step<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Program) -> T) -> T {
@@ -162,7 +178,7 @@ impl<'a> Runner<'a> {
             thread: self.is_on(Thread),
             mark_offsets: false,
         };
-        let mut specialiser = std::mem::take(&mut self.specialiser);
+        let (mut specialiser, room) = (std::mem::take(&mut self.specialiser), self.room());
         let changed = self.step(optimisation.into(), |program| {
             let mut each = |pass: fn(&mut Function)| program.functions.values_mut().for_each(pass);
             match optimisation {
@@ -183,8 +199,8 @@ impl<'a> Runner<'a> {
                 InPlace => owned::run(program),
                 // They need the linker.
                 Fuse | HandOver => {}
-                Inline => return inline::run(program, Appetite::Full),
-                Specialise => return specialiser.run(program),
+                Inline => return inline::run(program, Appetite::Full, room),
+                Specialise => return specialiser.run(program, room),
                 Types | Select | Thread => return opt::use_types(program, goals),
                 ListLoops => return loops::from_list_recursion(program),
                 Unbox => return unbox::run(program),
@@ -204,7 +220,8 @@ impl<'a> Runner<'a> {
     }
 
     fn inline(&mut self, appetite: Appetite) -> bool {
-        self.is_on(Inline) && self.step("inline", |program| inline::run(program, appetite))
+        let room = self.room();
+        self.is_on(Inline) && self.step("inline", |program| inline::run(program, appetite, room))
     }
 
     /// Inlining shows which fun a call gets, and specialising for it gives more to inline.
@@ -218,7 +235,9 @@ impl<'a> Runner<'a> {
             let mut changed = self.inline(appetite);
             self.run(Types);
             changed |= self.run(Specialise);
+            let before = self.size();
             changed |= self.step("link", |program| linker.link(program));
+            self.linked_size += self.size().saturating_sub(before);
             if !changed {
                 break;
             }

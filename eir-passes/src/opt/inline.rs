@@ -55,8 +55,8 @@ impl Summary {
     }
 }
 
-/// Whether anything was inlined.
-pub fn run(program: &mut Program, appetite: Appetite) -> bool {
+/// Whether anything was inlined. Copies of all but tiny callees add at most `spare` to the program's size.
+pub fn run(program: &mut Program, appetite: Appetite, mut spare: usize) -> bool {
     let graph = CallGraph::new(program);
     let mut summaries: FxHashMap<FuncName, Summary> =
         program.functions.iter().map(|(&name, function)| (name, Summary::of(function))).collect();
@@ -65,9 +65,17 @@ pub fn run(program: &mut Program, appetite: Appetite) -> bool {
     let mut changed = false;
     for name in graph.callees_first() {
         for _ in 0..MAX_ROUNDS {
-            let chosen =
+            if references[&name] == 0 {
+                break;
+            }
+            let mut chosen =
                 choose(&program.functions[&name], &graph, &summaries, &references, appetite);
-            if chosen.is_empty() || references[&name] == 0 {
+            chosen.retain(|(_, callee)| {
+                let size = summaries[callee].size;
+                let growth = if size <= TINY || references[callee] == 1 { 0 } else { size };
+                spare.checked_sub(growth).inspect(|&left| spare = left).is_some()
+            });
+            if chosen.is_empty() {
                 break;
             }
             let mut function =

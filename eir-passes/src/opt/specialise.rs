@@ -11,8 +11,6 @@ const MAX_DEPTH: usize = 7;
 const MAX_SIZE: usize = 1500;
 const MAX_SIZE_FOR_CONSTANTS: usize = 300;
 const MAX_CONSTANT_COPIES: usize = 4;
-/// The code that copies may add: this much, and as much again as the program started with, twice.
-const BASE_BUDGET: usize = 20_000;
 
 /// The part of an argument that is built in the caller and known to the copy.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -86,17 +84,13 @@ fn holds_fun(constant: Const, depth: usize) -> bool {
 pub struct Specialiser {
     copies: FxHashMap<(FuncName, Vec<Pattern>), FuncName>,
     constant_copies: FxHashMap<Mfa, usize>,
-    budget: usize,
+    room: usize,
 }
 
 impl Specialiser {
-    pub fn new(program: &Program) -> Specialiser {
-        let budget = BASE_BUDGET + 2 * program.functions.values().map(size).sum::<usize>();
-        Specialiser { budget, ..Specialiser::default() }
-    }
-
-    /// Whether any call was redirected.
-    pub fn run(&mut self, program: &mut Program) -> bool {
+    /// Whether any call was redirected. The copies add at most `room` to the program's size.
+    pub fn run(&mut self, program: &mut Program, room: usize) -> bool {
+        self.room = room;
         // An earlier copy may since have been fitted to the callers that it had.
         self.copies.clear();
         let mut pending = CallGraph::new(program).callees_first();
@@ -156,7 +150,7 @@ impl Specialiser {
             }
             *made += 1;
         }
-        self.budget = self.budget.checked_sub(cost + 1).filter(|_| cost <= MAX_SIZE)?;
+        self.room = self.room.checked_sub(cost + 1).filter(|_| cost <= MAX_SIZE)?;
 
         let mut copy = original.clone();
         copy.name = crate::edit::fresh_name(program, name);

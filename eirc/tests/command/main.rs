@@ -111,6 +111,28 @@ fn funs_are_equal_whichever_side_makes_them() {
 }
 
 #[test]
+fn funs_that_build_funs_make_a_bounded_amount_of_code() {
+    let source = "-module(m). -export([parse/1]).
+        parse(Text) -> (sum())(Text).
+        char(Set) -> fun([C | R]) -> lists:member(C, Set) andalso {C, R}; ([]) -> false end.
+        bind(P, F) -> fun(S) -> case P(S) of {V, R} -> (F(V))(R); false -> false end end.
+        pure(V) -> fun(S) -> {V, S} end.
+        either(P, Q) -> fun(S) -> case P(S) of false -> Q(S); Found -> Found end end.
+        many(P) -> either(bind(P, fun(X) -> bind(many(P), fun(Xs) -> pure([X | Xs]) end) end), pure([])).
+        chain(P, Sign) -> bind(P, fun(X) ->
+            bind(many(bind(char([Sign]), fun(_) -> P end)), fun(Xs) -> pure([X | Xs]) end) end).
+        group() -> bind(char([$(]), fun(_) ->
+            bind(sum(), fun(X) -> bind(char([$)]), fun(_) -> pure(X) end) end) end).
+        sum() -> chain(chain(either(char([$a, $b]), group()), $*), $+).";
+    let folder = Folder::with(&[("m.erl", source)]);
+    let lines = folder.run("eirc", &["--emit", "opt", "m.erl"]).lines().count();
+    assert!(lines < 20_000, "{lines}");
+    folder.run("eirc", &["m.erl", "-o", "out"]);
+    let code = r#"{[[$a, [[$b], [$a]]], [$b]], "!"} = m:parse("a*(b+a)+b!")"#;
+    folder.check("out", &format!("{code}, {}", native("m", "{parse, 1}")));
+}
+
+#[test]
 fn waiting_on_a_new_reference_does_not_scan_the_mailbox() {
     let source = "-module(m). -export([inline/0, helped/0]).
         inline() -> R = make_ref(), self() ! {R, 1}, receive {R, X} -> X + 1 end.
