@@ -1,7 +1,8 @@
 //! Expands the BIFs on numbers.
 
 use super::bifs::Site;
-use eir_ir::{Arith, Atom, Comparison, FloatOp, FloatTest, IntOp, Op, TypeTest, UnaryOp, Value};
+use eir_ir::{Arith, Atom, Builder, Comparison, FloatOp, FloatTest, IntOp, Op, TypeTest};
+use eir_ir::{UnaryOp, Value};
 
 /// From here up, every float is whole.
 const ALL_WHOLE: f64 = (1u64 << 52) as f64;
@@ -30,6 +31,10 @@ impl Site<'_> {
             (("math", "sqrt"), _) => self.on_floats(Op::Unary(UnaryOp::Sqrt), args),
             (("math", "floor"), _) => self.on_floats(Op::Unary(UnaryOp::Floor), args),
             (("math", "ceil"), _) => self.on_floats(Op::Unary(UnaryOp::Ceil), args),
+            (("math", "pow"), &[base, exponent]) => {
+                self.finish_if_square(base, exponent);
+                self.on_floats(Op::Math(Atom::new("pow")), args)
+            }
             (("math", name), _) => self.on_floats(Op::Math(Atom::new(name)), args),
             (("erlang", name), _) => {
                 self.b.attempt(Op::Arith(operator(name, args.len())?), args, self.invalid)
@@ -54,6 +59,45 @@ impl Site<'_> {
         let result = self.b.op(op, &floats);
         self.check_finite(result);
         self.b.op(Op::BoxFloat, &[result])
+    }
+
+    /// The C library's `pow` may be 0.05 of a last place off before it rounds, so it gives the rounded
+    /// product unless the exact square is about that near a tie. Dekker's product measures how near.
+    fn finish_if_square(&mut self, base: Value, exponent: Value) {
+        const SPLITTER: f64 = ((1 << 27) + 1) as f64;
+        /// Takes an error of 0.435 of a last place to a tie.
+        const MARGIN: f64 = 1.15;
+        /// Above this, no part of the product underflows. An overflow fails the test by itself.
+        const LEAST_SQUARE: f64 = 1e-270;
+        let [base, exponent] = [base, exponent].map(|number| self.float_operand(number));
+        let [two, splitter, margin, least] =
+            [2.0, SPLITTER, MARGIN, LEAST_SQUARE].map(|value| self.float(value));
+        let (other, b) = (self.b.new_block(&[]), &mut self.b);
+        let require = |b: &mut Builder, test, operands: [Value; 2]| {
+            let holds = b.op(Op::FloatTest(test), &operands);
+            b.require(holds, other);
+        };
+        require(b, FloatTest::Eq, [exponent, two]);
+
+        let mut op = |op, left, right| b.op(Op::FloatOp(op), &[left, right]);
+        let square = op(FloatOp::Mul, base, base);
+        let scaled = op(FloatOp::Mul, base, splitter);
+        let excess = op(FloatOp::Sub, scaled, base);
+        let high = op(FloatOp::Sub, scaled, excess);
+        let low = op(FloatOp::Sub, base, high);
+        let highs = op(FloatOp::Mul, high, high);
+        let mut error = op(FloatOp::Sub, highs, square);
+        for factor in [op(FloatOp::Add, high, high), low] {
+            let part = op(FloatOp::Mul, factor, low);
+            error = op(FloatOp::Add, error, part);
+        }
+        let widened = op(FloatOp::Mul, error, margin);
+        let pushed = op(FloatOp::Add, square, widened);
+        require(b, FloatTest::Eq, [pushed, square]);
+        require(b, FloatTest::Lt, [least, square]);
+        let boxed = b.op(Op::BoxFloat, &[square]);
+        b.jump(self.done, &[boxed]);
+        b.enter(other);
     }
 
     fn float(&mut self, value: f64) -> Value {

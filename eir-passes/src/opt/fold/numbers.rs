@@ -1,7 +1,7 @@
 //! Folds arithmetic on constants, and boxing that is undone.
 
 use crate::opt::simplify::Rewriter;
-use eir_ir::{Arith, Comparison, Const, Constant, FloatOp, Op, UnaryOp, Value};
+use eir_ir::{Arith, Comparison, Const, Constant, FloatOp, FloatTest, Op, UnaryOp, Value};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 use std::cmp::Ordering;
@@ -96,6 +96,10 @@ pub fn fold(r: &mut Rewriter, op: Op, args: &[Value]) -> Option<Value> {
             Op::IsFinite,
             Op::Unary(UnaryOp::Negate | UnaryOp::Abs | UnaryOp::Floor | UnaryOp::Ceil),
         ) => r.op(op, &parts),
+        (Op::FloatTest(FloatTest::Eq), Op::Float(left)) => {
+            let Op::Float(right) = r.defs.op(args[1])? else { return None };
+            r.bool(f64::from_bits(left) == f64::from_bits(right))
+        }
         (Op::FloatOp(op), Op::Float(left)) => {
             let Op::Float(right) = r.defs.op(args[1])? else { return None };
             let (left, right) = (f64::from_bits(left), f64::from_bits(right));
