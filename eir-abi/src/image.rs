@@ -24,6 +24,9 @@ pub struct Image {
     pub constants: Table<u64>,
     pub shapes: Table<Shape>,
     pub lambdas: Table<Lambda>,
+    /// Set before generated code runs, to a table of [`fun_buckets`] buckets, after which comes a
+    /// [`FunTemplate`] for each lambda.
+    pub funs: *mut *mut FunBucket,
 }
 
 /// A way in. It takes terms in `Context::words`, and returns one.
@@ -61,4 +64,25 @@ pub struct Shape {
 pub struct Lambda {
     pub arity: u64,
     pub has_env: u64,
+}
+
+/// The words of a fun, and then zeros.
+pub type FunTemplate = [u64; 8];
+
+/// A place in an open-addressed table of the lambdas by their entries. An empty one is all zeros.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct FunBucket {
+    pub entry: u64,
+    pub counts: u64,
+    pub lambda: i64,
+}
+
+/// A search starts at the entry times this factor, shifted right by this much.
+pub const FUN_HASH_FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
+pub const FUN_HASH_SHIFT: u32 = 40;
+
+/// So many that most lambdas are in the first bucket that is tried.
+pub const fn fun_buckets(lambdas: usize) -> usize {
+    (16 * lambdas).next_power_of_two()
 }

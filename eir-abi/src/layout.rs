@@ -41,6 +41,8 @@ pub const FLOAT_HEADER: u64 = header(1, SUBTAG_FLOAT);
 
 pub const MAX_TUPLE_ARITY: u64 = (1 << 24) - 1;
 
+pub const FUN_ENTRY_WORD: u64 = 1;
+
 /// A flatmap is `[header, untagged size, keys tuple, values...]`.
 pub const MAX_FLATMAP_SIZE: u64 = 32;
 pub const MAP_SIZE_WORD: u64 = 1;
@@ -107,6 +109,18 @@ impl Release {
     /// The word of a local fun that holds its first captured value.
     pub const fn fun_env_word(self) -> u64 {
         if self.0 >= 27 { 2 } else { 5 }
+    }
+
+    /// The size of a local fun that captures one term or none. On OTP 27 a last word points at the
+    /// counted reference to the entry.
+    pub const fn fun_words(self, has_env: bool) -> u64 {
+        self.fun_env_word() + has_env as u64 + (self.0 == 27) as u64
+    }
+
+    /// The word and the bit at which a fun has a byte for its arity, and then one for the words of its
+    /// environment.
+    pub const fn fun_counts_at(self) -> (u64, u32) {
+        if self.0 >= 27 { (0, 8) } else { (3, 0) }
     }
 
     /// Whether a flatmap orders its atom keys by their numbers, not their text.

@@ -3,38 +3,23 @@
 
 #![allow(unsafe_code)]
 
-use crate::ctx::{Ctx, short_loop};
+use crate::ctx::Ctx;
 use crate::erts::{Env, OwnedEnv};
 use crate::image;
 use crate::term::{Boxed, Term, release};
-use eir_abi::layout::{NIL, SUBTAG_FUN};
+use eir_abi::image::{FUN_HASH_FACTOR, FUN_HASH_SHIFT, FunBucket, FunTemplate, fun_buckets};
+use eir_abi::layout::{FUN_ENTRY_WORD, NIL, SUBTAG_FUN};
 use std::ops::Range;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-const ENTRY_WORD: usize = 1;
-/// Before OTP 27. From then on the header has the arity and the size of the environment.
-const COUNTS_WORD: usize = 3;
+/// Before OTP 27.
 const CREATOR_WORD: usize = 4;
-
-struct Template {
-    fun: Boxed,
-    words: usize,
-    has_env: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Bucket {
-    entry: u64,
-    counts: u64,
-    lambda: i64,
-}
 
 /// The templates of one version of the user's module and the companion.
 struct Table {
-    templates: Vec<Template>,
-    /// An open-addressed table by entry, never more than half full.
-    buckets: Vec<Bucket>,
+    /// As `Image::funs` describes.
+    words: Vec<u64>,
     _memory: OwnedEnv,
 }
 
@@ -42,9 +27,7 @@ struct Table {
 unsafe impl Send for Table {}
 
 /// Calls may still be using any of them, so they stay until the library is unloaded.
-#[expect(clippy::vec_box, reason = "their addresses are shared")]
-static TABLES: Mutex<Vec<Box<Table>>> = Mutex::new(Vec::new());
-static CURRENT: AtomicPtr<Table> = AtomicPtr::new(std::ptr::null_mut());
+static TABLES: Mutex<Vec<Table>> = Mutex::new(Vec::new());
 /// The entry of the fun that the user's module passed when the current table was bound, or 0.
 static OWNER: AtomicU64 = AtomicU64::new(0);
 
@@ -56,17 +39,15 @@ fn as_fun(term: Term) -> Option<Boxed> {
 #[inline(always)]
 fn entry(fun: Boxed) -> u64 {
     // SAFETY: every fun has its entry there.
-    unsafe { fun.word(ENTRY_WORD) }
+    unsafe { fun.word(FUN_ENTRY_WORD as usize) }
 }
 
 /// The arity in the low byte, and the words of the environment in the next.
 #[inline(always)]
 fn counts(fun: Boxed) -> u64 {
-    if release().number() >= 27 {
-        return fun.header() >> 8 & 0xFFFF;
-    }
-    // SAFETY: on the older releases every fun has that word.
-    unsafe { fun.word(COUNTS_WORD) & 0xFFFF }
+    let (word, shift) = release().fun_counts_at();
+    // SAFETY: every fun has that word.
+    unsafe { fun.word(word as usize) >> shift & 0xFFFF }
 }
 
 /// The size of a fun in words, and which of them are captured terms.
@@ -110,31 +91,34 @@ impl Table {
     fn new(funs: &[Term]) -> Option<Table> {
         (funs.len() == image::lambdas().len()).then_some(())?;
         let mut memory = OwnedEnv::default();
-        let mut templates = Vec::new();
-        let mut buckets = vec![Bucket::default(); (4 * funs.len()).next_power_of_two()];
+        let mut templates: Vec<FunTemplate> = Vec::new();
+        let mut buckets = vec![FunBucket::default(); fun_buckets(funs.len())];
         for (index, (&fun, lambda)) in funs.iter().zip(image::lambdas()).enumerate() {
             let fun = as_fun(memory.env().copy(fun))?;
-            let (words, terms) = extent(fun);
-            let is_alike =
-                counts(fun) & 0xFF == lambda.arity && terms.len() as u64 == lambda.has_env;
+            let words = extent(fun).0;
+            let is_alike = counts(fun) & 0xFF == lambda.arity
+                && words as u64 == release().fun_words(lambda.has_env != 0);
             is_alike.then_some(())?;
-            templates.push(Template { fun, words, has_env: !terms.is_empty() });
+            // SAFETY: the fun has that many words.
+            let word = |index| if index < words { unsafe { fun.word(index) } } else { 0 };
+            templates.push(std::array::from_fn(word));
             let place = find(&buckets, entry(fun));
             buckets[place] =
-                Bucket { entry: entry(fun), counts: counts(fun), lambda: index as i64 };
+                FunBucket { entry: entry(fun), counts: counts(fun), lambda: index as i64 };
         }
-        Some(Table { templates, buckets, _memory: memory })
+        let buckets = buckets.iter().flat_map(|it| [it.entry, it.counts, it.lambda as u64]);
+        Some(Table { words: buckets.chain(templates.concat()).collect(), _memory: memory })
     }
 
-    fn entries(&self) -> impl Iterator<Item = u64> {
-        self.templates.iter().map(|template| entry(template.fun))
+    fn buckets(&self) -> &[u64] {
+        &self.words[..self.words.len() - image::lambdas().len() * size_of::<FunTemplate>() / 8]
     }
 }
 
 /// The bucket that has the entry, or the empty one where it belongs.
 #[inline(always)]
-fn find(buckets: &[Bucket], entry: u64) -> usize {
-    let mut place = (entry.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize;
+fn find(buckets: &[FunBucket], entry: u64) -> usize {
+    let mut place = (entry.wrapping_mul(FUN_HASH_FACTOR) >> FUN_HASH_SHIFT) as usize;
     loop {
         place &= buckets.len() - 1;
         if buckets[place].entry == entry || buckets[place].entry == 0 {
@@ -142,12 +126,6 @@ fn find(buckets: &[Bucket], entry: u64) -> usize {
         }
         place += 1;
     }
-}
-
-#[inline(always)]
-fn current() -> &'static Table {
-    // SAFETY: generated code only runs once a table is bound, and tables outlive all calls.
-    unsafe { &*CURRENT.load(Ordering::Acquire) }
 }
 
 /// `owner` is a fun of the user's module, or `[]` if any version of that will do.
@@ -161,12 +139,12 @@ pub fn is_bound_to(owner: Term) -> bool {
 pub fn bind(owner: Term, templates: Term) -> bool {
     let Some(table) = templates.as_tuple().and_then(Table::new) else { return false };
     let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    let index = tables.iter().position(|known| known.entries().eq(table.entries()));
+    let index = tables.iter().position(|known| known.buckets() == table.buckets());
     let index = index.unwrap_or_else(|| {
-        tables.push(Box::new(table));
+        tables.push(table);
         tables.len() - 1
     });
-    CURRENT.store(std::ptr::from_ref(&*tables[index]).cast_mut(), Ordering::Release);
+    image::funs().store(tables[index].words.as_ptr().cast_mut().cast(), Ordering::Release);
     OWNER.store(as_fun(owner).map_or(NIL, entry), Ordering::Release);
     true
 }
@@ -182,29 +160,25 @@ pub fn free_all() {
     *TABLES.lock().unwrap_or_else(PoisonError::into_inner) = Vec::new();
 }
 
-/// A private copy of a fun of this size, which captures `env` in place of its own one term.
-#[inline(always)]
-pub fn copy(ctx: &mut Ctx, fun: Boxed, words: usize, env: Option<Term>) -> Term {
+/// A private copy of a fun that captures one term, with `env` in its place. Generated code makes its
+/// funs in the same way.
+pub fn copy(ctx: &mut Ctx, fun: Boxed, env: Term) -> Term {
+    let words = release().fun_words(true) as usize;
     let copy = ctx.alloc(words);
-    // SAFETY: the room is fresh, and the callers know the fun's size and whether it captures a term.
+    // SAFETY: the room is fresh, and such a fun has that size.
     unsafe {
-        (0..words).for_each(|word| *copy.add(word) = short_loop(fun.word(word)));
-        if let Some(env) = env {
-            *copy.add(release().fun_env_word() as usize) = env.raw();
-        }
+        copy.copy_from_nonoverlapping(fun.address(), words);
+        *copy.add(release().fun_env_word() as usize) = env.raw();
         Term::from_object(copy)
     }
 }
 
 export! {
-    pub fn make_fun(ctx: &mut Ctx, lambda: usize, env: Term) -> Term {
-        let template = &current().templates[lambda];
-        copy(ctx, template.fun, template.words, template.has_env.then_some(env))
-    }
-
     pub fn fun_index(term: Term) -> i64 {
         let Some(fun) = as_fun(term) else { return -1 };
-        let buckets = &current().buckets;
+        let (first, count) = (image::funs().load(Ordering::Acquire), image::lambdas().len());
+        // SAFETY: generated code only runs once a table is bound, and tables outlive all calls.
+        let buckets = unsafe { std::slice::from_raw_parts(first, fun_buckets(count)) };
         let bucket = buckets[find(buckets, entry(fun))];
         if bucket.entry != 0 && bucket.counts == counts(fun) { bucket.lambda } else { -1 }
     }

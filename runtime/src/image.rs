@@ -3,10 +3,10 @@
 #![allow(unsafe_code)]
 
 use crate::term::Term;
-use eir_abi::image::{Entry, Frame, Image, Lambda, Table};
+use eir_abi::image::{Entry, Frame, FunBucket, Image, Lambda, Table};
 use eir_abi::layout::{FLATMAP_KEYS_WORD, FLATMAP_VALUES_WORD, MAP_SIZE_WORD, Release, WORD};
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 unsafe extern "C" {
     static eir_image: Image;
@@ -50,6 +50,12 @@ pub fn frames() -> &'static [Frame] {
 
 pub fn lambdas() -> &'static [Lambda] {
     items(&image().lambdas)
+}
+
+#[inline(always)]
+pub fn funs() -> &'static AtomicPtr<FunBucket> {
+    // SAFETY: it is a writable word of the library, which generated code only reads.
+    unsafe { AtomicPtr::from_ptr(image().funs) }
 }
 
 /// Stores the companion's literals, and the order that this VM gives the keys of each shape.

@@ -73,7 +73,7 @@ fn funs(ctx: &mut Ctx, probe: Term) -> Result<[Term; 2], &'static str> {
     check(funs::captured(plain) == Some(&[]), LAYOUT)?;
     check(funs::captured(of_one) == Some(&[Term::small(1)]), LAYOUT)?;
     let template = of_one.as_boxed().ok_or(LAYOUT)?;
-    let copy = funs::copy(ctx, template, funs::extent(template).0, Some(Term::small(2)));
+    let copy = funs::copy(ctx, template, Term::small(2));
     check(erts::is_identical(copy, of_two), LAYOUT)?;
     Ok([copy, of_two])
 }

@@ -1,8 +1,6 @@
 //! Helpers for funs and exceptions.
 
 helpers! {
-    /// `(lambda, env)`. A lambda that captures nothing ignores `env`.
-    MAKE_FUN = Allocates make_fun(Word, Term) -> Term;
     /// The lambda of this library that a term is a fun of, or -1.
     FUN_INDEX = Pure fun_index(Term) -> Word;
     /// The arity of a fun, or -1 for any other term.

@@ -4,7 +4,7 @@ use super::clusters::Plan;
 use super::stubs::Stub;
 use crate::Manifest;
 use cranelift_entity::EntityRef;
-use eir_abi::image::{IMAGE_SYMBOL, NO_SITE};
+use eir_abi::image::{IMAGE_SYMBOL, NO_SITE, fun_buckets};
 use eir_abi::layout::Release;
 use eir_ir::{Atom, Const, Constant, Data, DataItem, Lambda, Loc, Program, Type, VmCall};
 use indexmap::IndexSet;
@@ -14,6 +14,8 @@ pub const CODE_TABLE: &str = "eir_code";
 pub const CONSTANTS: &str = "eir_constants";
 /// Words that generated code and helpers use to remember what they last found.
 pub const HINTS: &str = "eir_hints";
+/// Holds the address of the table of funs.
+pub const FUNS: &str = "eir_funs";
 /// The driver fills it in.
 const BUILD_ID: &str = "eir_build_id";
 
@@ -49,8 +51,12 @@ impl Tables {
         bytes_symbol(self.byte_tables.insert_full(bytes).0)
     }
 
-    pub fn lambda(&mut self, lambda: Lambda) -> usize {
-        self.lambdas.insert_full(lambda).0
+    pub fn lambda(&self, lambda: Lambda) -> usize {
+        self.lambdas.get_index_of(&lambda).expect("the manifest lists every lambda that is made")
+    }
+
+    pub fn bucket_count(&self) -> usize {
+        fun_buckets(self.lambdas.len())
     }
 
     pub fn vm_call(&mut self, call: VmCall) -> u64 {
@@ -137,6 +143,7 @@ impl Tables {
         ] {
             image.extend([add(Atom::new(name), name == CONSTANTS, items), Word(count as u64)]);
         }
+        image.push(add(Atom::new(FUNS), true, vec![DataItem::ZeroWords(1)]));
         add(Atom::new(IMAGE_SYMBOL), false, image);
 
         manifest.constants = self.constants.into_iter().collect();

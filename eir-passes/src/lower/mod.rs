@@ -4,6 +4,7 @@
 mod bits;
 mod clusters;
 mod control;
+mod funs;
 mod image;
 mod maps;
 mod memory;

@@ -58,6 +58,7 @@ impl Lowering<'_, '_> {
                 self.b.op(Op::Select, &[args[0], yes, no])
             }
             Op::Span => self.b.int(IntOp::Sub, args[1], args[0]),
+            Op::Runtime(helper) if helper == &control::FUN_INDEX => self.fun_index(args[0]),
             Op::Runtime(helper) => self.helper(helper, &args),
             Op::MakeCons => self.allocate(&args, TAG_CONS),
             Op::Head => self.load(args[0], HEAD),
@@ -91,11 +92,7 @@ impl Lowering<'_, '_> {
                 self.load(address, boxed(1))
             }
             Op::SetField => self.helper(&terms::SET_FIELD, &args),
-            Op::MakeFun(lambda) => {
-                let index = self.tables.lambda(lambda) as u64;
-                let index = self.word(index);
-                self.helper(&control::MAKE_FUN, &[index, args[0]])
-            }
+            Op::MakeFun(lambda) => self.make_fun(lambda, args[0]),
             Op::FunEnv => self.load(args[0], boxed(self.release.fun_env_word())),
             Op::Trace => {
                 let site = self.tables.site(inst.loc);

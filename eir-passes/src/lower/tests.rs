@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::image::numbering;
 use super::memory::boxed;
-use eir_abi::helpers::{control, terms};
+use eir_abi::helpers::terms;
 use eir_abi::layout::*;
 use eir_ir::Value;
 use eir_ir::{
@@ -95,7 +95,7 @@ impl Lowering<'_, '_> {
             }
             TypeTest::Bitstring | TypeTest::Binary => return self.bit_test(test, term, no),
             TypeTest::FunctionOf(arity) => {
-                let actual = self.helper(&control::FUN_ARITY, &[term]);
+                let actual = self.fun_counts_or(term, 0xFF, no);
                 return self.b.test_imm(IntTest::Eq, actual, arity.into());
             }
             TypeTest::Integer | TypeTest::Number => Some(self.is_small(term)),
