@@ -15,8 +15,9 @@ const NORMAL_SLICE: Duration = Duration::from_micros(800);
 const DIRTY_SLICE: Duration = Duration::from_millis(200);
 /// For one that has little to copy at its end.
 const LIGHT_DIRTY_SLICE: Duration = Duration::from_millis(10);
-/// A dirty slice grows with the data that its end would have to copy.
-const DIRTY_NANOS_PER_BYTE: u64 = 4;
+/// A dirty slice grows with the data that its end would have to copy. That copy, and the VM's collections
+/// after it, take about half of this.
+const DIRTY_NANOS_PER_BYTE: u64 = 12;
 /// A slice that is shorter is no longer than a turn of BEAM code.
 const FAIR_SLICE: Duration = Duration::from_micros(30);
 
