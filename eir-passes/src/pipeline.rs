@@ -97,6 +97,8 @@ pub fn compile(job: Job, library: &mut dyn Library) -> Compiled {
     runner.step("proofs", opt::end_proofs);
     runner.all(&[Types, Sink]);
     manifest.lambdas = runner.step("funs", |program| linker.close(program));
+    // Closing has linked the functions that are held as funs.
+    runner.step("proofs", opt::end_proofs);
     runner.inline(Appetite::Full);
     runner.all(&[Recursion, Branches]);
     runner.until_settled(4, &[Types, Unbox]);
