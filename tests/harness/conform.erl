@@ -13,7 +13,7 @@ main([Source, Input, Stress | Flags]) ->
                                   "conf_elixir" ++ _ -> harness:for_elixir();
                                   _ -> {[], []}
                               end,
-        harness:eirc(Flags ++ Search ++ [input(Input, Source, Directory), "-o", Native]),
+        harness:eirc(["--verify" | Flags] ++ Search ++ [input(Input, Source, Directory), "-o", Native]),
         Environments = [Libraries | [Libraries ++ harness:stress() || Stress =:= "true"]],
         Results = lists:append([compare(Module, Plain, Native, It) || It <- Environments]),
         harness:count([oracle:is_right(Result) || Result <- Results])

@@ -54,16 +54,17 @@ impl Pattern {
         }
     }
 
-    fn build(&self, b: &mut Builder) -> Value {
+    /// A parameter may have been unboxed, but the parts of a term are terms.
+    fn build(&self, b: &mut Builder, ty: Type) -> Value {
         match self {
             Pattern::Unknown => {
-                let param = b.function.values.push(Type::Term);
+                let param = b.function.values.push(ty);
                 b.function.blocks[b.block].params.push(param);
                 param
             }
             Pattern::Const(constant) => b.constant(*constant),
             Pattern::Built(op, parts) => {
-                let parts: Args = parts.iter().map(|part| part.build(b)).collect();
+                let parts: Args = parts.iter().map(|part| part.build(b, Type::Term)).collect();
                 b.op(*op, &parts)
             }
         }
@@ -158,7 +159,8 @@ impl Specialiser {
         copy.entry = entry;
         copy.blocks[entry].loc = copy.blocks[body].loc;
         let b = &mut Builder::new(&mut copy, entry);
-        let args: Args = key.1.iter().map(|pattern| pattern.build(b)).collect();
+        let types = original.params().iter().map(|&param| original.values[param]);
+        let args: Args = key.1.iter().zip(types).map(|(it, ty)| it.build(b, ty)).collect();
         b.jump(body, &args);
         simplify::run(&mut copy);
         let name = copy.name;

@@ -90,7 +90,7 @@ results(Programs, Builds) ->
 results(Programs, Source, Plain, {Flags, Environment} = Build) ->
     try
         harness:in_directory(fun(Native) ->
-            harness:eirc(Flags ++ [Source, "-o", Native]),
+            harness:eirc(["--verify" | Flags] ++ [Source, "-o", Native]),
             oracle:compare(generated, Plain, Native, #{environment => Environment, cases => modest})
         end)
     of
