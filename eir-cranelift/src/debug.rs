@@ -103,7 +103,7 @@ impl Tables {
         let spans = code.iter().flat_map(|code| code.buffer.get_srclocs_sorted());
         let spans: Vec<_> = spans
             .filter_map(|span| {
-                Some((u64::from(span.start), *job.locs.get(span.loc.bits() as usize)?))
+                Some((u64::from(span.start), *job.locs.get(span.loc.as_abs().bits() as usize)?))
             })
             .filter(|&(_, loc)| loc != Loc::NONE)
             .collect();

@@ -103,8 +103,7 @@ impl Translator<'_> {
     }
 
     fn load(&mut self, Access { width, offset, fixed }: Access, address: Value) -> Value {
-        let flags = MemFlagsData::new().with_notrap();
-        let flags = if fixed { flags.with_readonly().with_can_move() } else { flags };
+        let flags = MemFlagsData::new().with_notrap().with_readonly(fixed).with_can_move(fixed);
         let ins = self.cursor.ins();
         match width {
             Width::U8 => ins.uload8(I64, flags, address, offset),

@@ -121,7 +121,7 @@ impl Unit {
             let relocs: Vec<_> = relocs
                 .map(|reloc| ModuleReloc::from_mach_reloc(reloc, &context.func, id))
                 .collect();
-            let alignment = FUNCTION_ALIGNMENT.max(code.buffer.alignment.into());
+            let alignment = FUNCTION_ALIGNMENT.max(code.buffer.min_alignment.into());
             self.module
                 .define_function_bytes(id, alignment, code.code_buffer(), &relocs)
                 .map_err(Error::internal)?;

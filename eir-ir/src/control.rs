@@ -118,7 +118,7 @@ impl Terminator {
         }
     }
 
-    pub fn successors(&self) -> SmallVec<[Block; 4]> {
+    pub fn successors(&self) -> SmallVec<Block, 4> {
         match self {
             Terminator::Call(call) => {
                 let next = if let Next::Block(block) = call.next { Some(block) } else { None };

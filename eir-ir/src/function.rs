@@ -22,7 +22,7 @@ entity_impl!(Selector, "k");
 pub const TAIL_WORDS: usize = 12;
 pub const TAIL_FLOATS: usize = 8;
 
-pub type Args = SmallVec<[Value; 4]>;
+pub type Args = SmallVec<Value, 4>;
 
 #[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]
 #[strum(serialize_all = "snake_case")]

@@ -83,7 +83,7 @@ fn pack(builder: &mut Builder, captured: &[Value]) -> Value {
 
 fn unpack(builder: &mut Builder, env: Value, count: usize) -> Args {
     match count {
-        1 => Args::from_slice(&[env]),
+        1 => Args::from([env]),
         _ => (0..count as u32).map(|index| builder.op(Op::Field(index), &[env])).collect(),
     }
 }

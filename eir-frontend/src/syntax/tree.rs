@@ -16,7 +16,7 @@ entity_impl!(Id, "node");
 pub struct Name(u32);
 entity_impl!(Name, "name");
 
-pub type Ids = SmallVec<[Id; 4]>;
+pub type Ids = SmallVec<Id, 4>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PairOp {

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use eir_ir::{Block, Dominators, Function};
 use smallvec::SmallVec;
 
-pub type Blocks = SmallVec<[Block; 2]>;
+pub type Blocks = SmallVec<Block, 2>;
 
 pub struct Cfg {
     /// The reachable blocks in reverse postorder.

@@ -65,7 +65,7 @@ fn add_parameters(function: &mut Function, cfg: &Cfg, live: &Liveness, defs: &[(
         let data = &mut function.blocks[block];
         data.params.extend(&added[block]);
         for edge in data.end.edges_mut() {
-            edge.args.extend_from_slice(&added[edge.block]);
+            edge.args.extend(&added[edge.block]);
         }
     }
 }

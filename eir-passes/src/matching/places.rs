@@ -32,7 +32,7 @@ pub struct Character {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Source {
     Given(Value),
-    Op(Op, SmallVec<[Place; 4]>),
+    Op(Op, SmallVec<Place, 4>),
     /// The code point. Decoding the character supplies it.
     Code(Character),
     /// The position after the character. Decoding supplies it too.

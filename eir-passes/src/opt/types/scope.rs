@@ -64,7 +64,7 @@ impl Scope {
     }
 
     /// The indices of the edges of `end` that can be taken.
-    pub fn possible_edges(&self, end: &Terminator) -> SmallVec<[usize; 4]> {
+    pub fn possible_edges(&self, end: &Terminator) -> SmallVec<usize, 4> {
         match end {
             Terminator::Branch(condition, _) => {
                 let ty = self.ty(*condition);
