@@ -124,7 +124,7 @@ as_core(_) -> none.
 forms(Beam) ->
     case beam_lib:chunks(Beam, [debug_info]) of
         {ok, {Module, [{debug_info, {debug_info_v1, Backend, Data}}]}} ->
-            _ = Backend =:= elixir_erl andalso ensure_elixir(),
+            _ = Backend =:= elixir_erl andalso start_elixir(),
             try Backend:debug_info(erlang_v1, Module, Data, []) of
                 {ok, Forms} -> {ok, Forms, recorded_options(Backend, Data)};
                 _ -> none
@@ -141,6 +141,12 @@ recorded_options(erl_abstract_code, {_, Options}) ->
                Option =:= export_all orelse (is_tuple(Option) andalso element(1, Option) =:= core_transform)];
 recorded_options(_, _) ->
     [no_auto_import].
+
+%% Its backend works out some calls on literals, such as URI.parse/1, and those read its tables.
+-spec start_elixir() -> term().
+start_elixir() ->
+    ensure_elixir(),
+    application:ensure_all_started(elixir).
 
 %% Puts the Elixir that is on PATH on the code path, unless one is there.
 -spec ensure_elixir() -> ok.

@@ -26,6 +26,17 @@ fn each_kind_of_input_gives_a_module_that_can_be_moved() {
 }
 
 #[test]
+fn a_call_that_elixir_works_out_while_compiling_keeps_its_value() {
+    let source = "defmodule Demo, do: def(port, do: URI.parse(\"https://example.com\").port)";
+    let folder = Folder::with(&[("demo.ex", source)]);
+    folder.run("elixirc", &["demo.ex"]);
+    folder.run("eirc", &["--only", "port/0", "Elixir.Demo.beam", "-o", "out"]);
+    fs::remove_file(folder.path("Elixir.Demo.beam")).unwrap();
+    let code = "%{native: [port: 0]} = Demo.__niffy__(); IO.write(Demo.port())";
+    assert_eq!(folder.run("elixir", &["-pa", "out", "-e", code]), "443");
+}
+
+#[test]
 fn the_option_comes_before_the_attribute() {
     let source = WOOHOO.replace("-export", "-include(\"tags.hrl\").\n-export");
     let folder = Folder::with(&[("m.erl", &source), ("inc/tags.hrl", "-niffy([other/0]).\n")]);
