@@ -233,18 +233,19 @@ pub fn emit(
                 let passes = b.op(Op::Is(test), &[arg]);
                 b.require(passes, retreat);
             }
+            // This version made a word of it, but the general one may have rejoined since.
+            None if step.mode == Mode::Signed => {
+                let passes = b.op(Op::Is(TypeTest::Integer), &[arg]);
+                b.require(passes, retreat);
+                require_within(b, arg, Range::SIGNED, retreat);
+            }
             None => {}
         }
     }
     let Op::Arith(op) = inst.op else { return b.function.blocks[b.block].insts.push(inst) };
     let (left, right) = (inst.args[0], inst.args[inst.args.len() - 1]);
     if let Some(range) = second_range(op, operands[1]) {
-        let mut bounds = vec![[b.constant(Const::integer(range.low)), right]];
-        bounds.extend(range.fits_word().then(|| [right, b.constant(Const::integer(range.high))]));
-        for ordered in bounds {
-            let holds = b.op(Op::Compare(Comparison::Le), &ordered);
-            b.require(holds, retreat);
-        }
+        require_within(b, right, range, retreat);
     }
     let result = match (step.mode, op) {
         (Mode::Tested, _) => return b.function.blocks[b.block].insts.push(inst),
@@ -269,6 +270,15 @@ pub fn emit(
         }
     };
     assign(b, inst.result, result);
+}
+
+fn require_within(b: &mut Builder, integer: Value, range: Range, retreat: Block) {
+    let mut bounds = vec![[b.constant(Const::integer(range.low)), integer]];
+    bounds.extend(range.fits_word().then(|| [integer, b.constant(Const::integer(range.high))]));
+    for ordered in bounds {
+        let holds = b.op(Op::Compare(Comparison::Le), &ordered);
+        b.require(holds, retreat);
+    }
 }
 
 /// Goes on only with a small or an unsigned integer, whose arithmetic the VM's limit cannot stop.
