@@ -9,9 +9,9 @@ cases() ->
     [{Name, step} || Name <- [equal_lists, order_lists, equal_tuples, order_tuples, equal_nested, order_nested,
                               equal_maps, order_maps, equal_funs, equal_binaries, order_binaries, equal_bits,
                               list_key, tuple_key, binary_key, map_key, set_element, product, quotient,
-                              unwind, throw]]
+                              unwind, throw, to_tuple, from_tuple, make_tuple]]
         ++ [{Name, steps} || Name <- [length, reverse, append, member, subtract, sort_numbers, sort_tuples,
-                                      sort_strings, sort_huge_keys, to_tuple, from_tuple, make_tuple, build_list,
+                                      sort_strings, sort_huge_keys, build_list,
                                       append_bytes, concatenate, shift_bits, flatten, split, to_characters,
                                       add_bignums, short_quotient, bignum_text, phash2, from_list, to_list, merge,
                                       put_keys, huge_keys, live_tree]].
