@@ -1,8 +1,9 @@
 %% OTP's `string' and `binary'. The first works on graphemes, through tables and compiled patterns that
 %% only the VM has. In ASCII without CR, a grapheme is a byte.
 
+%% False of a binary that starts within a byte, which so takes the library's own way.
 -spec is_ascii(term()) -> boolean().
-is_ascii(Text) -> is_binary(Text) andalso unicode:bin_is_7bit(Text).
+is_ascii(Text) -> is_binary(Text) andalso eir:is_ascii(Text).
 
 -spec is_plain(term()) -> boolean().
 is_plain(Text) -> is_ascii(Text) andalso search(Text, <<"\r">>, ?FIRST_ONLY, []) =:= [].

@@ -32,7 +32,6 @@ bifs! {
     "binary" "decode_unsigned" / 2 = Partial(&DECODE_UNSIGNED_AS) => Integer;
     "binary" "longest_common_prefix" / 1 = Partial(&COMMON_PREFIX) => Size;
     "binary" "longest_common_suffix" / 1 = Partial(&COMMON_SUFFIX) => Size;
-    "unicode" "bin_is_7bit" / 1 = Partial(&IS_7BIT) => Boolean;
     "Elixir.String" "downcase" / 1 = Partial(&DOWNCASE) => Binary;
     "Elixir.String" "downcase" / 2 = Partial(&DOWNCASE_AS) => Binary;
     "Elixir.String" "upcase" / 1 = Partial(&UPCASE) => Binary;
@@ -67,6 +66,7 @@ bifs! {
     "eir" "iodata_fill" / 4 = Total(&IODATA_FILL) => Any;
     "eir" "binary_search" / 4 = Total(&BINARY_SEARCH) => Any;
     "eir" "utf8_to_list" / 3 = Total(&UTF8_TO_LIST) => Any;
+    "eir" "is_ascii" / 1 = Total(&IS_ASCII) => Boolean;
     "eir" "stands_alone" / 1 = Total(&STANDS_ALONE) => Boolean;
     "eir" "string_length" / 1 = Total(&STRING_LENGTH) => Any;
 }

@@ -68,7 +68,7 @@ helpers! {
     DECODE_UNSIGNED_AS = Allocates decode_unsigned_as(Term, Term) -> Fallible;
     COMMON_PREFIX = Allocates common_prefix(Term) -> Fallible;
     COMMON_SUFFIX = Allocates common_suffix(Term) -> Fallible;
-    IS_7BIT = Allocates is_7bit(Term) -> Fallible;
+    IS_ASCII = Allocates is_ascii(Term) -> Term;
     DOWNCASE = Allocates downcase(Term) -> Fallible;
     DOWNCASE_AS = Allocates downcase_as(Term, Term) -> Fallible;
     UPCASE = Allocates upcase(Term) -> Fallible;

@@ -111,9 +111,9 @@ fn prepend_characters(ctx: &mut Ctx, utf8: Term, end: Term, tail: Term) -> Optio
 }
 
 export! {
-    pub fn is_7bit(ctx: &mut Ctx, binary: Term) -> Fallible {
+    pub fn is_ascii(ctx: &mut Ctx, binary: Term) -> Term {
         let bytes = bytes_of(binary).inspect(|bytes| ctx.charge(bytes.len() / 4));
-        bytes.map(|bytes| Term::boolean(bytes.is_ascii())).into()
+        Term::boolean(bytes.is_some_and(<[u8]>::is_ascii))
     }
 
     pub fn utf8_to_list(ctx: &mut Ctx, utf8: Term, end: Term, tail: Term) -> Fallible {
